@@ -1,0 +1,276 @@
+/* exported PRESETS, assumptionsMet, change, command, readAddress, writeAddress */
+"use strict";
+
+/**
+ * @typedef {object} Settings Named as the flags of `xorgrok run`.
+ * @property {number} n
+ * @property {number} p
+ * @property {number | null} mu_norm Null for the paper's rule, 2.5 sqrt(p/n).
+ * @property {number} label_noise
+ * @property {number} width
+ * @property {number} lr
+ * @property {number} init_scale
+ * @property {number | null} imbalance Null for clusters and flips drawn at random.
+ * @property {number} seed
+ * @property {number} steps
+ *
+ * @typedef {keyof Settings} Name
+ *
+ * @typedef {object} Field
+ * @property {string} label
+ * @property {number} min
+ * @property {number} max
+ * @property {number[]} stops The slider's positions. A typed value may lie between or beyond them.
+ * @property {boolean} [whole]
+ * @property {string} [unset] What null means, where it is allowed.
+ */
+
+const N_TEST = 200;
+
+/** @type {Readonly<Settings>} */
+const DEFAULTS = {
+  n: 200,
+  p: 40000,
+  mu_norm: null,
+  label_noise: 0.05,
+  width: 1000,
+  lr: 1e-12,
+  init_scale: 1e-15,
+  imbalance: null,
+  seed: 0,
+  steps: 100,
+};
+
+/**
+ * Round numbers from `low` to `high`, about evenly spaced on a log axis.
+ * @param {number} low
+ * @param {number} high
+ */
+function ladder(low, high, rungs = [1, 2, 3, 4, 5, 7]) {
+  const stops = [];
+  for (let power = Math.floor(Math.log10(low)) - 1; power <= Math.log10(high) + 1; power++) {
+    stops.push(...rungs.map((rung) => Number(`${rung}e${power}`)));
+  }
+  return stops.filter((stop) => low <= stop && stop <= high);
+}
+
+/** @param {number} last */
+const upTo = (last) => Array.from({ length: last + 1 }, (_, k) => k);
+
+/** @type {Record<Name, Field>} */
+const FIELDS = {
+  n: { label: "Training points n", min: 4, max: 2000, whole: true, stops: ladder(4, 2000) },
+  p: { label: "Dimension p", min: 3, max: 1e12, whole: true, stops: ladder(3, 1e12) },
+  mu_norm: {
+    label: "Signal ‖μ‖", min: 1e-3, max: 1e7, stops: ladder(0.1, 1e6),
+    unset: "The paper’s rule, 2.5 √(p/n)",
+  },
+  label_noise: { label: "Label noise", min: 0, max: 0.49, stops: upTo(49).map((k) => k / 100) },
+  width: { label: "Width", min: 1, max: 5000, whole: true, stops: ladder(1, 5000) },
+  lr: { label: "Step size", min: 1e-60, max: 1e12, stops: ladder(1e-24, 10, [1, 3]) },
+  init_scale: { label: "Initial scale", min: 1e-60, max: 1e12, stops: ladder(1e-30, 1, [1, 3]) },
+  imbalance: {
+    label: "Imbalance", min: 0, max: 500, whole: true, stops: upTo(50),
+    unset: "Cluster sizes left to chance",
+  },
+  seed: { label: "Seed", min: 0, max: 2 ** 32 - 1, whole: true, stops: upTo(99) },
+  steps: { label: "Steps", min: 1, max: 1e5, whole: true, stops: ladder(1, 1e5) },
+};
+
+const NAMES = /** @type {Name[]} */ (Object.keys(FIELDS));
+
+/** @type {{name: string, note: string, settings: Partial<Settings>}[]} */
+const PRESETS = [
+  {
+    name: "Figure 1, left",
+    note: "The paper’s main experiment, also behind Figures 2 and 3. Compare steps 1 and 15.",
+    settings: {},
+  },
+  {
+    name: "Figure 1, right",
+    note: "A step size 10,000 times smaller, also behind Figure 4. The labels are fitted long " +
+      "before test accuracy rises.",
+    settings: { lr: 1e-16, steps: 10000 },
+  },
+  {
+    name: "Figure 5",
+    note: "Ten times the training points, so a weaker signal by the paper’s rule. Each step is " +
+      "about 100 times the work: expect to wait.",
+    settings: { n: 2000, steps: 150 },
+  },
+  {
+    name: "Figure 6",
+    note: "Initial weights 1,000 times larger take longer to outgrow.",
+    settings: { init_scale: 1e-12, steps: 1000 },
+  },
+  {
+    name: "Theorem’s regime",
+    note: "Assumptions A1 to A6 hold with C = 1, and the run ends at step √n, as Theorem 3.1 " +
+      "does. At this n many seeds still fall short: try several.",
+    settings: { p: 1e12, mu_norm: 4500, lr: 4e-15, init_scale: 1e-26, steps: 14 },
+  },
+  {
+    name: "A run that stalls",
+    note: "The stall is arranged: 15 training points are moved from −μ₁ to +μ₁. Chance gives a " +
+      "gap this wide only rarely. Watch the test points of the smaller cluster.",
+    settings: { imbalance: 15 },
+  },
+];
+
+/**
+ * A number as text that reads back to the same number.
+ * @param {number} value
+ */
+function spell(value) {
+  const short = value.toExponential().replace("+", "");
+  const tiny = value > 0 && value < 1e-3;
+  return tiny || (value >= 1e6 && short.length < String(value).length) ? short : String(value);
+}
+
+/** @type {(value: number, digits: number) => number} */
+const round = (value, digits) => Number(value.toPrecision(digits));
+
+/** @param {Settings} settings */
+const signal = ({ mu_norm, p, n }) => mu_norm ?? 2.5 * Math.sqrt(p / n);
+
+/** @param {Settings} settings */
+const margin = ({ lr, p, n }) => (lr * p) / (8 * n);
+
+/** @param {Settings} s */
+const laziness = (s) => (s.init_scale * Math.sqrt(s.p * s.width)) / (s.lr * signal(s) ** 2);
+
+/**
+ * The names of the theorem's assumptions that hold with C = 1.
+ * @param {Settings} settings
+ */
+function assumptionsMet(settings) {
+  const { n, p, label_noise, width, lr, init_scale } = settings;
+  const square = signal(settings) ** 2;
+  return [
+    square >= n ** 0.51 * Math.sqrt(p),
+    p >= n ** 2 * square,
+    label_noise <= 1,
+    lr <= 1 / (n * p),
+    init_scale * n * width ** 1.5 * p <= lr * square,
+    width >= n ** 0.02,
+  ].flatMap((holds, k) => (holds ? [`A${k + 1}`] : []));
+}
+
+/**
+ * Read a number from text, or throw a RangeError that says what to write instead.
+ * @param {string} name
+ * @param {string} text
+ * @param {{min: number, max: number, whole?: boolean}} limits
+ */
+function parse(name, text, { min, max, whole }) {
+  const value = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text.trim()) ? Number(text) : NaN;
+  if (min <= value && value <= max && (!whole || Number.isInteger(value))) return value;
+  const kind = whole ? "a whole number" : "a number";
+  throw new RangeError(
+    `${name} cannot be ${quote(text)}: give ${kind} from ${spell(min)} to ${spell(max)}.`,
+  );
+}
+
+/** @param {string} text */
+const quote = (text) => `“${text.length > 60 ? `${text.slice(0, 60)}…` : text}”`;
+
+/**
+ * Throw a RangeError if the settings contradict each other.
+ * @param {Settings} settings
+ */
+function checkTogether({ n, imbalance }) {
+  const most = Math.floor(n / 4);
+  if (imbalance !== null && imbalance > most) {
+    throw new RangeError(
+      `imbalance cannot be ${imbalance} with n = ${n}, where a cluster has ${most} points to ` +
+        `give: lower it to ${most} or less, or raise n.`,
+    );
+  }
+}
+
+/**
+ * The settings with one of them changed, or a RangeError. With `hold`, a change of p or the signal
+ * also moves the step size and the initial scale, to keep the first-step margin and the laziness.
+ * @param {Settings} settings
+ * @param {Name} name
+ * @param {string | null} text
+ * @param {boolean} hold
+ */
+function change(settings, name, text, hold) {
+  const next = { ...settings, [name]: text === null ? null : parse(name, text, FIELDS[name]) };
+  if (hold && (name === "p" || name === "mu_norm")) {
+    next.lr = round((next.lr * margin(settings)) / margin(next), 6);
+    next.init_scale = round((next.init_scale * laziness(settings)) / laziness(next), 6);
+    for (const moved of /** @type {const} */ (["lr", "init_scale"])) {
+      const { min, max } = FIELDS[moved];
+      if (next[moved] < min || next[moved] > max) {
+        throw new RangeError(
+          `Holding the margin and the laziness would take ${moved} to ${spell(next[moved])}, ` +
+            `outside ${spell(min)} to ${spell(max)}: stop holding them, or change ${moved} first.`,
+        );
+      }
+    }
+  }
+  checkTogether(next);
+  return next;
+}
+
+/**
+ * The part of the address after "#". It lists only what differs from the defaults.
+ * @param {{settings: Settings, hold: boolean, at: number}} state `at` is the step on show.
+ */
+function writeAddress({ settings, hold, at }) {
+  const query = new URLSearchParams();
+  for (const name of NAMES) {
+    const value = settings[name];
+    if (value !== null && value !== DEFAULTS[name]) query.set(name, spell(value));
+  }
+  if (!hold) query.set("hold", "0");
+  if (at > 0) query.set("at", String(at));
+  return query.toString();
+}
+
+/**
+ * The inverse of `writeAddress`. A value that cannot be used keeps its default and is reported.
+ * @param {string} hash
+ */
+function readAddress(hash) {
+  const state = { settings: { ...DEFAULTS }, hold: true, at: 0 };
+  const query = new URLSearchParams(hash.replace(/^#/, ""));
+  const known = [...NAMES, "hold", "at"];
+  const problems = [...new Set(query.keys())]
+    .filter((key) => !known.includes(key))
+    .map((key) => `There is no setting ${quote(key)}: use one of ${known.join(", ")}.`);
+
+  /** @type {(key: string, use: (text: string) => void) => void} */
+  function take(key, use) {
+    const text = query.get(key);
+    try {
+      if (text !== null) use(text);
+    } catch (error) {
+      if (!(error instanceof RangeError)) throw error;
+      problems.push(error.message);
+    }
+  }
+  for (const name of NAMES) {
+    take(name, (text) => (state.settings = change(state.settings, name, text, false)));
+  }
+  take("hold", (text) => (state.hold = parse("hold", text, { min: 0, max: 1, whole: true }) > 0));
+  take("at", (text) => {
+    state.at = parse("at", text, { min: 0, max: state.settings.steps, whole: true });
+  });
+  return { ...state, problems };
+}
+
+/**
+ * The command that runs the same experiment in Python, then each flag with its value.
+ * @param {Settings} settings
+ */
+function command(settings) {
+  const flags = NAMES.flatMap((name) => {
+    const value = settings[name];
+    if (value === null) return [];
+    return [`--${name.replace("_", "-")} ${name === "seed" ? value : spell(value)}`];
+  });
+  return ["xorgrok run", ...flags, `--n-test ${N_TEST}`, "--runs 1"];
+}
