@@ -1,0 +1,43 @@
+"""The paper's update (2.2), literally. The other engines are tested against it."""
+
+import numpy as np
+from scipy.special import expit
+
+from ..data import Array
+from ..errors import DivergedError
+from .base import Engine, Problem
+
+
+def descent_directions(x: Array, y: Array, w: Array, a: Array) -> tuple[Array, Array]:
+    """Minus the gradient of the mean logistic loss, for the first layer and for the second."""
+    z = w @ x.T  # <w_j, x_i>, shape (width, n)
+    hidden = np.maximum(z, 0)
+    g = expit(-y * (a @ hidden))  # -l'(y_i f(x_i))
+    pull = g * y / len(y)
+    return (a[:, None] * (z > 0) * pull) @ x, hidden @ pull
+
+
+class Dense(Engine):
+    """Holds the weights themselves: 4 n p width operations a step."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self._w = problem.w0.copy()
+        self._reach = float(np.linalg.norm(problem.x, ord=1, axis=1).max())
+
+    def _advance(self, most: int) -> None:
+        p = self.problem
+        a = p.a + self.outer_change
+        # Outputs are only worth checking once the weights are large enough to overflow them.
+        bound = max(self._w.max(), -self._w.min()) * self._reach * abs(a).sum()
+        if not bound < 1e300 and not np.isfinite(a @ np.maximum(self._w @ p.x.T, 0)).all():
+            raise DivergedError(self.step)
+        first, second = descent_directions(p.x, p.y, self._w, a)
+        self._w *= 1 - p.weight_decay
+        self._w += p.lr * first
+        if p.train_outer:
+            self.outer_change += p.lr * second - p.weight_decay * a
+        self._count(dense=1)
+
+    def _state(self) -> tuple[Array, Array]:
+        return self._w.copy(), self._w @ self.problem.x.T
