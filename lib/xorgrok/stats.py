@@ -1,0 +1,64 @@
+"""Intervals and fitted slopes over runs. Every interval is two-sided at 95%."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from .data import Array
+
+
+class Estimate(NamedTuple):
+    """A value and its interval. Formats as ``0.50 [0.40, 0.60]``."""
+
+    value: float
+    low: float
+    high: float
+
+    def __format__(self, spec: str) -> str:
+        return f"{self.value:{spec}} [{self.low:{spec}}, {self.high:{spec}}]"
+
+
+def proportion(hits: Any) -> Estimate:
+    """The share of True, with its exact (Clopper-Pearson) interval.
+
+    >>> f"{proportion([True] * 8 + [False] * 2):.2f}"
+    '0.80 [0.44, 0.97]'
+    """
+    hits = np.asarray(hits, dtype=bool)
+    k, n = int(hits.sum()), hits.size
+    low = special.betaincinv(k, n - k + 1, 0.025) if k else 0.0
+    high = special.betaincinv(k + 1, n - k, 0.975) if k < n else 1.0
+    return Estimate(k / n if n else np.nan, float(low), float(high))
+
+
+def error_text(error: float, points: int) -> str:
+    """A test error for print. Zero errors among ``points`` gives a one-sided 95% upper bound.
+
+    >>> error_text(0.25, 200), error_text(0.0, 1_000_000)
+    ('0.25', '< 3e-06')
+    """
+    return f"{error:.3g}" if error else f"< {error_bound(points):.2g}"
+
+
+def error_bound(points: int) -> float:
+    """The error rate at which no mistake among ``points`` has probability 5%."""
+    return float(-np.expm1(np.log(0.05) / points))
+
+
+def bootstrap(values: Any, statistic: Callable[[Array], Any] = np.mean) -> Estimate:
+    """A statistic of ``values``, with a percentile interval from resampling their first axis."""
+    values = np.asarray(values)
+    picks = np.random.default_rng(0).integers(len(values), size=(1000, len(values)))
+    low, high = np.quantile([statistic(values[p]) for p in picks], [0.025, 0.975], method="nearest")
+    return Estimate(float(statistic(values)), float(low), float(high))
+
+
+def log_slope(x: Any, y: Any) -> float:
+    """The least-squares slope of log y against log x, over positive values; NaN if too few."""
+    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    usable = (x > 0) & (y > 0) & np.isfinite(y)
+    if np.unique(x[usable]).size < 2:
+        return np.nan
+    return float(np.polyfit(np.log(x[usable]), np.log(y[usable]), 1)[0])
