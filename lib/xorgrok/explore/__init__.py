@@ -1,0 +1,10 @@
+"""Explorers: one call each, for the last line of a notebook cell. They need ipywidgets.
+
+Each starts from ``config`` (by default the paper's), really computes at every position, and shows
+the Config that reproduces its picture.
+"""
+
+from .core import engines, gram, one_step, step_size, training, variations
+from .explorer import Explorer
+
+__all__ = ["Explorer", "engines", "gram", "one_step", "step_size", "training", "variations"]

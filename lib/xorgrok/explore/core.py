@@ -1,0 +1,151 @@
+"""Explorers of the paper's own experiment."""
+
+from functools import cache
+
+import numpy as np
+
+from .. import plots
+from ..config import Config
+from ..controls import linear
+from ..data import sample
+from ..engines import ENGINES
+from ..network import Network
+from ..runs import replay
+from ..simulation import simulate
+from .explorer import Explorer, Slider, View, base_config
+
+
+def _decades(low: int, high: int, stride: int = 1) -> list[float]:
+    return [float(f"1e{power}") for power in range(low, high + 1, stride)]
+
+
+def _noise_slider(base: Config) -> Slider:
+    return Slider("label_noise", "label noise", [0, 0.05, 0.1, 0.2, 0.3, 0.45], base.label_noise)
+
+
+def gram(config: Config | None = None, seed: int = 0) -> Explorer:
+    """Dimension, signal and label noise against the clusters and their Gram matrix.
+
+    >>> import xorgrok as xg
+    >>> list(xg.explore.gram().controls)
+    ['p', 'mu_norm', 'label_noise']
+    """
+    base = base_config(config)
+
+    def draw(**changes: float) -> View:
+        data = sample(chosen := base.replace(**changes), seed)
+        figure, (left, right) = plots.panels(2)
+        plots.clusters(data, left)
+        plots.cosines(data, right)
+        squares = np.einsum("ij,ij->i", data.x, data.x)
+        outvoted = np.mean(data.y * linear(data, data.x) <= 0)
+        note = (
+            f"Seed {seed}. The signal is {chosen.mu**2 / squares.mean():.2g} of a point's squared "
+            f"norm, and the other points outvote a point's own label for {outvoted:.0%} of them."
+        )
+        return View(figure, chosen, note)
+
+    sliders = [
+        Slider("p", "dimension p", _decades(1, 7), base.p),
+        Slider("mu_norm", "signal |mu|", [1, 3, 10, 100, 300], base.mu),
+        _noise_slider(base),
+    ]
+    return Explorer(draw, sliders, "The four clusters, and the signed cosines between all points")
+
+
+def one_step(config: Config | None = None, seed: int = 0) -> Explorer:
+    """Width and initial scale against equation 4.3: is the network linear after one step?"""
+    base = base_config(config)
+
+    def draw(**changes: float) -> View:
+        run = replay(chosen := base.replace(**changes), seed=seed)
+        figure, ax = plots.panels()
+        plots.against_linear(run, net := run.network(1), ax)
+        error = np.median(abs(net.train_outputs / linear(run.data, run.data.x) - 1))
+        return View(figure, chosen, f"One run, seed {seed}. Median relative error {error:.3f}.")
+
+    sliders = [
+        Slider("width", "width", [10, 30, 100, 300, 1000, 3000, 10_000], base.width),
+        Slider("init_scale", "initial scale", [1e-22, *_decades(-18, -12)], base.init_scale),
+    ]
+    return Explorer(draw, sliders, "The network's outputs against the linear classifier's")
+
+
+def training(config: Config | None = None, seed: int = 0) -> Explorer:
+    """A time slider, with a play button, over the decision boundary and the neurons."""
+    base = base_config(config)
+    run_of = cache(lambda number: replay(base, number, seed))
+
+    def draw(step: int, run: int) -> View:
+        chosen = run_of(run)
+        net = chosen.network(step)
+        figure, (left, right) = plots.panels(2, height=3.5)
+        plots.decision(chosen, net, left, cells=31)
+        plots.neurons(chosen, net, right).legend(loc="upper right")
+        outputs, labels = chosen.test_outputs(net)
+        note = (
+            f"Run {run} of seed {seed}, step {step}: train accuracy "
+            f"{np.mean(chosen.data.y * net.train_outputs > 0):.0%}, "
+            f"test accuracy {np.mean(outputs * labels > 0):.0%}."
+        )
+        return View(figure, base, note)
+
+    sliders = [
+        Slider("step", "step t", [0, 1, 2, 3, 4, 6, 10, 15, 30, 100], 1, play=True),
+        Slider("run", "run", range(10), 0),
+    ]
+    return Explorer(draw, sliders, "The decision in the plane of the means, and the neurons there")
+
+
+def _curves(config: Config, steps: int, seed: int) -> View:
+    result = simulate(config, steps, runs=2, seed=seed)
+    figure, ax = plots.panels()
+    plots.accuracy(result, ax).set_ylim(0.3, 1.03)
+    note = (
+        f"2 runs of seed {seed}, {steps:,} steps. Laziness {config.laziness:.2g}, "
+        f"first-step margin {config.first_step_margin:.2g}."
+    )
+    return View(figure, config, note)
+
+
+def step_size(config: Config | None = None, seed: int = 0, steps: int = 1000) -> Explorer:
+    """The step size against the accuracy curves of Figure 1."""
+    base = base_config(config)
+    sliders = [Slider("lr", "step size", _decades(-17, -11), base.lr), _noise_slider(base)]
+    alt = "Train and test accuracy against the step"
+    return Explorer(lambda **changes: _curves(base.replace(**changes), steps, seed), sliders, alt)
+
+
+def variations(config: Config | None = None, seed: int = 0, steps: int = 100) -> Explorer:
+    """Signal, sample size and initial scale against the accuracy curves (Figures 5 and 6)."""
+    base = base_config(config)
+    sliders = [
+        Slider("mu_norm", "signal |mu|", [5, 10, 15, 20, 50, 100], base.mu),
+        Slider("n", "training points n", [25, 50, 100, 200, 400, 800], base.n),
+        Slider("init_scale", "initial scale", _decades(-16, -11), base.init_scale),
+    ]
+    alt = "Train and test accuracy against the step"
+    return Explorer(lambda **changes: _curves(base.replace(**changes), steps, seed), sliders, alt)
+
+
+def engines(config: Config | None = None, seed: int = 0, steps: int = 30) -> Explorer:
+    """The step size against the engines' agreement, and which of them takes the steps."""
+    base = base_config(config)
+
+    def draw(lr: float) -> View:
+        chosen = base.replace(lr=lr, laziness=base.laziness)
+        nets: dict[str, list[Network]] = {name: [] for name in ENGINES}
+        for name in ENGINES:
+            run = replay(chosen, seed=seed, engine=name)
+            nets[name] = [run.network(t) for t in range(0, steps + 1, max(1, steps // 10))]
+        figure, ax = plots.panels()
+        plots.agreement(nets, ax)
+        taken = nets["sparse"][-1].engine_steps
+        note = (
+            f"One run, seed {seed}. Asked for sparse steps, the library took {taken['sparse']} "
+            f"of them and {taken['gram']} Gram steps."
+        )
+        return View(figure, chosen, note)
+
+    sliders = [Slider("lr", "step size", _decades(-16, 0, 4), base.lr)]
+    return Explorer(draw, sliders, "How far two engines' outputs are from the dense update's")

@@ -1,0 +1,174 @@
+"""Sliders over a picture: live in a kernel, and as precomputed frames on a static page."""
+
+import base64
+import os
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+
+from ..config import Config, check_config
+from ..errors import ResultWarning, XorgrokError
+from ..plots.style import render, styled
+
+
+@dataclass(frozen=True)
+class Slider:
+    """A keyword of the drawing function, its label, its positions and where it starts.
+
+    Positions are listed, so a log slider lands on round values and shows them as typed. The
+    starting value is added to them if need be.
+    """
+
+    name: str
+    label: str
+    positions: Sequence[float]
+    value: float
+    play: bool = False
+
+    @property
+    def options(self) -> list[tuple[str, float]]:
+        """Each position's text and value, in order."""
+        texts = {value: _text(value) for value in (*self.positions, self.value)}
+        by_text = {text: value for value, text in texts.items()} | {_text(self.value): self.value}
+        return sorted(by_text.items(), key=lambda option: option[1])
+
+
+def _text(value: float) -> str:
+    if 1 <= value < 1e6 and value == int(value):
+        return f"{value:,.0f}"
+    return f"{value:.3g}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
+
+
+class View(NamedTuple):
+    """A picture, the Config behind it, and one line on the runs and what they measured."""
+
+    figure: Figure
+    config: Config
+    note: str
+
+
+def base_config(config: Config | None) -> Config:
+    """An explorer's starting point: the given Config, or the paper's."""
+    return Config() if config is None else check_config(config)
+
+
+class Explorer:
+    """Sliders that recompute a picture. Show it as the last line of a notebook cell.
+
+    Attributes:
+        sliders: What can be moved. A static page offers the first, over precomputed frames.
+        view: The latest picture, or None if the settings were refused.
+        error: The exception of the latest update, if it was not a plain refusal.
+    """
+
+    def __init__(self, draw: Callable[..., View], sliders: Sequence[Slider], alt: str) -> None:
+        self._draw, self.sliders, self._alt = styled(draw), tuple(sliders), alt
+        self.view: View | None = None
+        self.error: Exception | None = None
+
+    def _html(self, values: dict[str, float]) -> str:
+        self.view = None
+        try:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always", ResultWarning)
+                self.view = figure, config, note = self._draw(**values)
+        except XorgrokError as refusal:
+            return f'<p role="status"><b>No picture here:</b> {escape(str(refusal))}</p>'
+        cautions = dict.fromkeys(str(w.message) for w in caught if w.category is ResultWarning)
+        image = base64.b64encode(render(figure, dpi=100)).decode()
+        return (
+            f'<img src="data:image/png;base64,{image}" alt="{escape(self._alt)}" '
+            'style="max-width:100%;background:white">'
+            f'<p style="line-height:1.4;margin:.4em 0">{escape(" ".join([note, *cautions]))}</p>'
+            f'<p style="line-height:1.4;margin:0"><code style="white-space:normal">'
+            f"xg.{escape(repr(config))}</code></p>"
+        )
+
+    def frames(self) -> str:
+        """HTML that needs no kernel and no network: the first slider, over computed frames."""
+        slider, *others = self.sliders
+        values = {other.name: other.value for other in others}
+        start = [value for _, value in slider.options].index(slider.value)
+        frames = "".join(
+            f'<div data-frame="{text}"{"" if index == start else " hidden"}>'
+            f"{self._html(values | {slider.name: value})}</div>"
+            for index, (text, value) in enumerate(slider.options)
+        )
+        show = (
+            "const box=this.closest('.xg-frames'),all=box.querySelectorAll('[data-frame]'),"
+            "text=all[this.value].dataset.frame;all.forEach((f,i)=>{f.hidden=i!=this.value});"
+            "box.querySelector('b').textContent=text;this.setAttribute('aria-valuetext',text)"
+        )
+        text = slider.options[start][0]
+        return (
+            f'<div class="xg-frames"><label>{escape(slider.label)} <input type="range" min="0" '
+            f'max="{len(slider.options) - 1}" value="{start}" autocomplete="off" '
+            f'aria-valuetext="{text}" oninput="{escape(show)}"> <b>{text}</b></label>{frames}</div>'
+        )
+
+    @cached_property
+    def controls(self) -> dict[str, Any]:
+        """The ipywidgets sliders by name. They update on release."""
+        return {
+            slider.name: _ipywidgets().SelectionSlider(
+                options=slider.options,
+                value=slider.value,
+                description=slider.label,
+                continuous_update=False,
+                style={"description_width": "11em"},
+                layout={"width": "min(34em, 100%)"},
+            )
+            for slider in self.sliders
+        }
+
+    @cached_property
+    def widget(self) -> Any:
+        """The whole ipywidgets layout, with its first picture computed."""
+        widgets, rows = _ipywidgets(), []
+        self._status, self._progress, self._picture = (
+            widgets.HTML(),
+            widgets.Output(),
+            widgets.HTML(),
+        )
+        for slider in self.sliders:
+            rows.append(control := self.controls[slider.name])
+            control.observe(lambda _: self._update(), "value")
+            if slider.play:
+                play = widgets.Play(control.index, max=len(control.options) - 1, interval=900)
+                widgets.link((play, "value"), (control, "index"))
+                rows[-1] = widgets.HBox([control, play])
+        self._update()
+        return widgets.VBox([*rows, self._picture, self._status, self._progress])
+
+    def _update(self) -> None:
+        self.error, self._status.value = None, '<i role="status">Computing…</i>'
+        with self._progress:  # Progress bars land here. It would also swallow exceptions.
+            try:
+                self._picture.value = self._html({k: c.value for k, c in self.controls.items()})
+            except Exception as error:
+                self.error = error
+                self._picture.value = f'<p role="alert"><b>Failed:</b> {escape(repr(error))}</p>'
+        self._status.value = ""
+        if self.error is not None:
+            raise self.error
+
+    def show(self) -> None:
+        """Display it: as frames if XORGROK_STATIC is set, and otherwise live."""
+        from IPython.display import HTML, display
+
+        display(HTML(self.frames()) if os.environ.get("XORGROK_STATIC") else self.widget)
+
+    _ipython_display_ = show
+
+
+def _ipywidgets() -> Any:
+    try:
+        import ipywidgets
+    except ImportError:
+        raise XorgrokError("explorers need ipywidgets; run: pip install ipywidgets") from None
+    return ipywidgets
