@@ -1,0 +1,26 @@
+# Read by `make book`, which executes the chapters through papermill before it renders them.
+title: Grokking on XOR clusters
+author: the xorgrok contributors
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns:
+  [".*", _build, "**.ipynb_checkpoints", README.md, docs, lib, tests, node_modules]
+execute:
+  execute_notebooks: "off"
+parse:
+  myst_enable_extensions: [dollarmath, colon_fence]
+sphinx:
+  extra_extensions:
+    - sphinx-mathjax-offline
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - tools.sphinx_site
+  config:
+    nb_ipywidgets_js: {} # Otherwise two scripts come from a CDN.
+    nb_render_markdown_format: myst
+    myst_heading_anchors: 3
+    html_static_path: [book/_static]
+    html_css_files: [site/book.css]
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    napoleon_use_ivar: true

@@ -1,0 +1,49 @@
+"""Running a chapter's cells in this process, without drawing: quick enough for a matrix of runs."""
+
+import ast
+from unittest import mock
+
+import matplotlib as mpl
+
+from tools.chapters import read_notebook
+from xorgrok.notebook import page as page_module
+from xorgrok.plots.numbers import plotted_numbers
+
+
+class RefusedAtOnce(Exception):
+    """The cell that reads the parameters refused them."""
+
+
+def run_chapter(path, parameters, setup_only=False):
+    """The chapter's namespace, and the numbers of its figures and tables."""
+    numbers, namespace, seen_parameters = [], {"__name__": "__main__"}, False
+
+    def figure(self, figure, name, caption, alt):
+        numbers.append(plotted_numbers(figure).drop(columns="series").to_csv())
+
+    def table(self, rows, real=page_module.Page.table):
+        rows = rows.to_dict("records") if hasattr(rows, "to_dict") else list(rows)
+        numbers.append(repr(rows))
+        real(self, rows)
+
+    with (
+        mock.patch.object(page_module, "_publish"),
+        mock.patch.multiple(page_module.Page, figure=figure, table=table),
+        mpl.rc_context(),
+    ):
+        for index, cell in enumerate(read_notebook(path).cells):
+            if cell.cell_type != "code":
+                continue
+            is_setup = seen_parameters and "page" not in namespace
+            try:
+                exec(compile(ast.parse(cell.source), f"{path.name}[{index}]", "exec"), namespace)
+            except page_module.SettingsError as error:
+                if is_setup:
+                    raise RefusedAtOnce(str(error)) from error
+                raise
+            if is_setup and setup_only:
+                break
+            if "parameters" in cell.metadata.get("tags", []):
+                seen_parameters = True
+                namespace.update(parameters)
+    return namespace, numbers

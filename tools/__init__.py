@@ -1,0 +1,1 @@
+"""Building the book. Not part of the installed library."""

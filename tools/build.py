@@ -1,0 +1,119 @@
+"""Build the book: ``python -m tools.build --profile default``.
+
+Chapters are executed into a cache, rendered from a clean Sphinx state with warnings as errors,
+and only then swapped in for the last good site.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from xorgrok.errors import XorgrokError
+from xorgrok.settings import check_names
+
+from .chapters import ROOT, chapters, parameters
+from .execute import execute
+
+_CHECKED_PROFILES = ("default", "paper")  # Those that the prose describes.
+_CACHE_DAYS = 14
+
+
+def _execute_all(root: Path, profile: str, names: list[str], cache: Path) -> dict[str, Path]:
+    sources, values = chapters(root), parameters(profile, root)
+    check_names(names, sources)
+    # Two at a time: one chapter's runs fill the cores while another draws its figures.
+    pool = ThreadPoolExecutor(2)
+    try:
+        jobs = {
+            pool.submit(execute, sources[n], values[n], profile in _CHECKED_PROFILES, cache): n
+            for n in names or sources
+        }
+        return {jobs[job]: job.result() for job in as_completed(jobs)}
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _render(root: Path, executed: dict[str, Path], stage: Path) -> None:
+    """Leave the site in ``stage/_build/html`` and the figures in ``stage/_build/figures``."""
+    shutil.rmtree(stage, ignore_errors=True)
+    litter = shutil.ignore_patterns("*.ipynb", ".*", "figures", "profiles")
+    shutil.copytree(root / "book", stage / "book", ignore=litter)
+    for name in ("_config.yml", "_toc.yml"):
+        shutil.copyfile(root / name, stage / name)
+    for name, folder in executed.items():
+        shutil.copyfile(folder / f"{name}.ipynb", stage / "book" / f"{name}.ipynb")
+        shutil.copytree(folder / "figures", stage / "_build/figures", dirs_exist_ok=True)
+    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    environment = {**os.environ, "PYTHONUTF8": "1"}
+    ran = subprocess.run(
+        [*command, "build", "-q", "-W", "--keep-going", str(stage)],
+        cwd=ROOT,
+        env=environment,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if ran.returncode:
+        raise XorgrokError(f"Sphinx failed:\n{ran.stderr.split('Traceback')[0] or ran.stderr}")
+
+
+def _swap(new: Path, current: Path) -> None:
+    old = new.with_name(f"{new.name}.old")
+    try:
+        if current.exists():
+            current.rename(old)
+        new.rename(current)
+    finally:
+        if old.exists() and not current.exists():
+            old.rename(current)
+
+
+def _prune(cache: Path) -> None:
+    for entry in [*cache.glob("chapters/*"), *cache.glob("runs/*")]:
+        if time.time() - entry.stat().st_mtime > _CACHE_DAYS * 86_400:
+            shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+
+
+def build(root: Path, profile: str, out: Path, only: list[str]) -> None:
+    """Write ``out/html`` and ``out/figures``; with ``only``, just execute those chapters."""
+    out.mkdir(parents=True, exist_ok=True)
+    with FileLock(out / ".lock", timeout=0):
+        executed = _execute_all(root, profile, only, out / "cache")
+        if only:
+            print(*(f"{name}: {folder}" for name, folder in executed.items()), sep="\n")
+            return
+        _render(root, executed, out / "stage")
+        for name in ("figures", "html"):
+            _swap(out / "stage/_build" / name, out / name)
+        shutil.rmtree(out / "stage")
+        _prune(out / "cache")
+    print(f"The book is at {out / 'html/index.html'}")
+
+
+def main() -> None:
+    """Read the arguments, build, and report a failure without a traceback."""
+    parser = argparse.ArgumentParser(description="Execute the chapters and render the book.")
+    parser.add_argument("--profile", default="default", help="default, paper, smoke or a file")
+    parser.add_argument("--out", type=Path, default=ROOT / "_build")
+    parser.add_argument("--root", type=Path, default=ROOT, help="the folder with _toc.yml")
+    parser.add_argument("--only", nargs="+", default=[], help="execute these; render nothing")
+    arguments = parser.parse_args()
+    try:
+        build(arguments.root.resolve(), arguments.profile, arguments.out.resolve(), arguments.only)
+    except Timeout:
+        sys.exit(f"error: another build is writing to {arguments.out}; wait for it")
+    except (XorgrokError, OSError) as error:
+        sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit("interrupted; the last good site is untouched, and the same command resumes")
+
+
+if __name__ == "__main__":
+    main()
