@@ -42,29 +42,33 @@ function createEngine() {
 
   /**
    * Write a b^T into `out`. The narrower matrix counts as padded with zeros, and a triangle's zeros
-   * are skipped. Each pass forms a 2-by-4 block, so that six loads feed eight products.
+   * are skipped. Each pass forms a 3-by-3 block, so that six loads feed nine products.
    * @param {Matrix} a
    * @param {Matrix} b
    */
   function innerProducts(a, b, out = zeros(a.length, b.length)) {
     const ends = b.map(extent);
-    const last = b.length - 1;
-    for (let i0 = 0; i0 < a.length; i0 += 2) {
-      const i1 = Math.min(i0 + 1, a.length - 1);
-      const u = a[i0], v = a[i1], outU = out[i0], outV = out[i1];
-      const end = Math.max(extent(u), extent(v));
-      for (let j0 = 0; j0 <= last; j0 += 4) {
-        const j1 = Math.min(j0 + 1, last), j2 = Math.min(j0 + 2, last), j3 = Math.min(j0 + 3, last);
-        const b0 = b[j0], b1 = b[j1], b2 = b[j2], b3 = b[j3];
-        const length = Math.min(end, Math.max(ends[j0], ends[j1], ends[j2], ends[j3]));
-        let u0 = 0, u1 = 0, u2 = 0, u3 = 0, v0 = 0, v1 = 0, v2 = 0, v3 = 0;
+    for (let i0 = 0; i0 < a.length; i0 += 3) {
+      const i1 = Math.min(i0 + 1, a.length - 1), i2 = Math.min(i0 + 2, a.length - 1);
+      const u = a[i0], v = a[i1], w = a[i2];
+      const end = Math.max(extent(u), extent(v), extent(w));
+      for (let j0 = 0; j0 < b.length; j0 += 3) {
+        const j1 = Math.min(j0 + 1, b.length - 1), j2 = Math.min(j0 + 2, b.length - 1);
+        const b0 = b[j0], b1 = b[j1], b2 = b[j2];
+        const length = Math.min(end, Math.max(ends[j0], ends[j1], ends[j2]));
+        let u0 = 0, u1 = 0, u2 = 0, v0 = 0, v1 = 0, v2 = 0, w0 = 0, w1 = 0, w2 = 0;
         for (let k = 0; k < length; k++) {
-          const s = u[k], t = v[k], c0 = b0[k], c1 = b1[k], c2 = b2[k], c3 = b3[k];
-          u0 += s * c0; u1 += s * c1; u2 += s * c2; u3 += s * c3;
-          v0 += t * c0; v1 += t * c1; v2 += t * c2; v3 += t * c3;
+          const uk = u[k], vk = v[k], wk = w[k];
+          let bk = b0[k];
+          u0 += uk * bk; v0 += vk * bk; w0 += wk * bk;
+          bk = b1[k];
+          u1 += uk * bk; v1 += vk * bk; w1 += wk * bk;
+          bk = b2[k];
+          u2 += uk * bk; v2 += vk * bk; w2 += wk * bk;
         }
-        outU[j0] = u0; outU[j1] = u1; outU[j2] = u2; outU[j3] = u3;
-        outV[j0] = v0; outV[j1] = v1; outV[j2] = v2; outV[j3] = v3;
+        out[i0][j0] = u0; out[i0][j1] = u1; out[i0][j2] = u2;
+        out[i1][j0] = v0; out[i1][j1] = v1; out[i1][j2] = v2;
+        out[i2][j0] = w0; out[i2][j1] = w1; out[i2][j2] = w2;
       }
     }
     return out;
