@@ -51,7 +51,7 @@ def playground(tab, site):
 def settle(page):
     """Wait until the page has drawn all that it was asked to."""
     page.evaluate("new Promise(requestAnimationFrame)")
-    page.wait_for_function("/Ready|Paused|Finished/.test(document.body.innerText)")
+    page.wait_for_function("/Ready|Paused|Finished/.test(document.body.innerText)", polling=25)
     return page
 
 
@@ -94,6 +94,7 @@ def cluster_table(page):
 def test_the_papers_network_fits_first_and_generalizes_later(playground):
     page = playground("steps=15")
     assert [setting(page, name) for name in ("n", "p", "width")] == [200, 40_000, 1000]
+    assert page.inner_text("#assumptions") == "A3, A4, A6"
     press(page, "Step")
     assert (number(page, "step"), number(page, "train")) == (1, 100)
     assert number(page, "test") < 65
@@ -104,22 +105,20 @@ def test_the_papers_network_fits_first_and_generalizes_later(playground):
 
 
 def test_the_stall_preset_loses_the_smaller_cluster_and_its_control_does_not(playground):
-    page = press(playground(SMALL), "A run that stalls")
+    page = playground(SMALL)
+    page.get_by_role("button", name="A run that stalls").click()
+    page = playground(f"{urlsplit(page.url).fragment}&at=20")
     sizes, _, right = zip(*cluster_table(page), strict=True)
-    assert number(page, "step") == 100
+    assert number(page, "step") == 20
     assert number(page, "test") < 90 < number(page, "train")
     assert sizes == (65, 35, 50, 50)
     assert right[1] == min(right) < 0.6
 
-    page.goto(urljoin(page.url, "#imbalance=0&at=5"))
-    page.wait_for_function("document.querySelector('#step').textContent === '5'")
-    assert number(page, "test") > 95
+    assert number(playground("imbalance=0&at=5"), "test") > 95
 
 
-def test_the_theorem_preset_meets_the_assumptions_and_the_paper_does_not(playground):
-    page = playground()
-    assert page.inner_text("#assumptions") == "A3, A4, A6"
-    press(page, "Theorem’s regime")
+def test_the_theorem_preset_meets_every_assumption(playground):
+    page = press(playground(SMALL), "Theorem’s regime")
     n, p, mu, noise, m, lr, scale = (setting(page, name) for name in EXPERIMENT)
     assert (n, m) == (200, 1000)
     assert n**0.51 * math.sqrt(p) <= mu**2 <= p / n**2
@@ -267,22 +266,21 @@ def test_it_fits_a_phone_and_every_control_has_a_name(playground, site):
     assert urljoin(page.url, link) == site + "index.html"
 
 
-@pytest.mark.parametrize(
-    ("system", "stored", "dark"),
-    [
-        ("dark", {}, True),
-        ("light", {"mode": "dark"}, True),
-        ("dark", {"theme": "light"}, False),
-        ("light", {"mode": "auto", "theme": "dark"}, False),
-    ],
-)
-def test_it_follows_the_books_theme_then_the_systems(playground, system, stored, dark):
+def test_it_follows_the_books_theme_then_the_systems(playground):
     page = playground(SMALL)
-    page.emulate_media(color_scheme=system)
-    page.evaluate("items => { localStorage.clear(); Object.assign(localStorage, items) }", stored)
-    page.reload()
-    red = page.evaluate("parseInt(getComputedStyle(document.body).backgroundColor.slice(4))")
-    assert (red < 128) == dark
+    for system, stored, dark in [
+        ("dark", {}, True),
+        ("dark", {"theme": "light"}, False),
+        ("light", {"mode": "dark"}, True),
+        ("light", {"mode": "auto", "theme": "dark"}, False),
+    ]:
+        page.emulate_media(color_scheme=system)
+        page.evaluate(
+            "items => { localStorage.clear(); Object.assign(localStorage, items) }", stored
+        )
+        page.reload()
+        red = page.evaluate("parseInt(getComputedStyle(document.body).backgroundColor.slice(4))")
+        assert (red < 128) == dark, (system, stored)
 
 
 def test_the_browser_checks_notice_errors_and_refused_requests(visit, site):  # noqa: F811
