@@ -1,0 +1,55 @@
+"""The counts of activated points by which the proof follows a neuron (Section 4.1)."""
+
+import math
+
+import numpy as np
+
+from ..data import CLEAN_LABELS, Array, Sample
+
+OPPOSITE = np.array([1, 0, 3, 2])
+"""The position of -nu, for each cluster nu."""
+
+
+class Counts:
+    """The paper's counts for one run. Clusters are in the order +mu1, -mu1, +mu2, -mu2.
+
+    Attributes:
+        clean: c_nu, shape (4,).
+        noisy: n_nu, shape (4,).
+        active: Whether each point activates each neuron at step 0, shape (width, n).
+        ceiling: The right side of the second condition in (4.2), shape (4,).
+        agrees: Whether a neuron's sign is a cluster's clean label, shape (width, 4).
+
+    >>> import xorgrok as xg
+    >>> counts = Counts(xg.sample(xg.Config(n=40, width=10)))
+    >>> counts.lead(counts.active).shape, counts.aligned(kappa=0.1).shape
+    ((10, 4), (10, 4))
+    """
+
+    def __init__(self, data: Sample) -> None:
+        self._n = len(data.y)
+        self._votes = np.eye(4)[data.cluster] * np.where(data.flipped, -1.0, 1.0)[:, None]
+        self.noisy = data.flip_counts
+        self.clean = data.cluster_counts - self.noisy
+        self.active = data.w0 @ data.x.T > 0
+        fewer, flips = (
+            np.minimum(self.clean, self.clean[OPPOSITE]),
+            self.noisy + self.noisy[OPPOSITE],
+        )
+        self.ceiling = fewer - 2 * flips - math.sqrt(self._n)
+        self.agrees = data.a[:, None] * CLEAN_LABELS > 0
+
+    def net(self, active: Array) -> Array:
+        """d: each cluster's clean points that are active, less its flipped ones; (width, 4)."""
+        return active @ self._votes
+
+    def lead(self, active: Array) -> Array:
+        """D: ``net`` of each cluster less that of its opposite; (width, 4)."""
+        net = self.net(active)
+        return net - net[:, OPPOSITE]
+
+    def aligned(self, kappa: float) -> Array:
+        """Whether each neuron is (nu, kappa)-aligned, as in (4.2); (width, 4)."""
+        net = self.net(self.active)
+        leads = net - net[:, OPPOSITE] > self._n ** (0.5 - kappa)
+        return leads & (np.maximum(net, net[:, OPPOSITE]) < self.ceiling)

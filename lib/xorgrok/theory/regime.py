@@ -1,0 +1,103 @@
+"""Assumptions A1 to A6, and settings that meet them."""
+
+import math
+from typing import Any
+
+from ..config import Config, check_config
+from ..settings import Number, read, refuse
+from .reading import RELATIONS
+
+EPSILON = 2e-4
+"""The default for the paper's constant epsilon, which may be anything below 1/4000."""
+
+read_constant = Number(1e-3, 1e6)
+read_epsilon = Number(1e-12, 0.5, open_above=True, why="the paper takes it below 2.5e-4")
+
+_SLACK = 1 + 1e-6  # Keeps every inequality true however its two sides are rounded.
+_LARGEST_P = 1e24
+
+
+def assumptions(config: Config, C: float = 1.0) -> list[dict[str, Any]]:
+    """A1 to A6 at these settings, with the paper's universal constant set to ``C``.
+
+    Returns:
+        A dict for each: ``id``, ``says``, its two sides ``measured`` and ``bound`` with the
+        ``relation`` between them, whether it ``holds``, and the ``largest_C`` that it allows.
+        That is infinite if any C will do, and 0 if none will (A5 has no C in it).
+
+    >>> import xorgrok as xg
+    >>> [row["id"] for row in xg.assumptions(xg.Config()) if not row["holds"]]
+    ['A1', 'A2', 'A5']
+    """
+    c, C = check_config(config), read_constant("C", C)
+    n, p, m, signal, noise = c.n, c.p, c.width, c.mu**2, c.label_noise
+    weak, start, step = n**0.51 * math.sqrt(p), c.init_scale * n * m**1.5 * p, c.lr * signal
+    rows = (
+        ("|mu|^2 >= C n^0.51 sqrt(p)", signal, ">=", C * weak, signal / weak),
+        ("p >= C n^2 |mu|^2", p, ">=", C * n**2 * signal, p / (n**2 * signal)),
+        ("label_noise <= 1/C", noise, "<=", 1 / C, 1 / noise if noise else math.inf),
+        ("lr <= 1/(C n p)", c.lr, "<=", 1 / (C * n * p), 1 / (c.lr * n * p)),
+        (
+            "init_scale n width^1.5 p <= lr |mu|^2",
+            start,
+            "<=",
+            step,
+            math.inf if start <= step else 0.0,
+        ),
+        ("width >= C n^0.02", m, ">=", C * n**0.02, m / n**0.02),
+    )
+    return [
+        {
+            "id": f"A{number}",
+            "says": says,
+            "measured": left,
+            "relation": relation,
+            "bound": right,
+            "holds": RELATIONS[relation](left, right),
+            "largest_C": largest,
+        }
+        for number, (says, left, relation, right, largest) in enumerate(rows, start=1)
+    ]
+
+
+def theorem_regime(
+    n: int = 200, C: float = 1.0, *, width: int | None = None, label_noise: float | None = None
+) -> Config:
+    """Settings that meet A1 to A6: the least p and signal, and the largest step and initial scale.
+
+    A1 and A2 together need ``p >= C**4 * n**5.02``. By default the width is 1,000 (or what A6
+    asks, if that is more) and the label noise is ``min(0.05, 1 / C)``.
+
+    >>> import xorgrok as xg
+    >>> config = xg.theorem_regime(200)
+    >>> f"{config.p:.1e}", all(row["holds"] for row in xg.assumptions(config))
+    ('3.6e+11', True)
+    """
+    n, C = read("n", n), read_constant("C", C)
+    p = float(max(2, math.ceil((C * _SLACK) ** 4 * n**5.02)))
+    if p > _LARGEST_P:
+        most = int((_LARGEST_P / (C * _SLACK) ** 4) ** (1 / 5.02))
+        fix = f"lower n to {most:,}, or lower C" if most else "lower C"
+        raise refuse("n", n, f"with C={C:g}, A1 and A2 need p={p:.3g}, past the limit 1e24; {fix}")
+    narrowest = math.ceil(C * n**0.02)
+    width = max(1000, narrowest) if width is None else read("width", width)
+    noise = min(0.05, 1 / C) if label_noise is None else read("label_noise", label_noise)
+    if width < narrowest:
+        raise refuse("width", width, f"with C={C:g}, A6 needs at least {narrowest}; raise it")
+    if noise > 1 / C:
+        raise refuse("label_noise", noise, f"with C={C:g}, A3 allows {1 / C:g} at most; lower it")
+    signal = C * _SLACK * n**0.51 * math.sqrt(p)
+    lr = 1 / (C * _SLACK * n * p)
+    init_scale = lr * signal / (_SLACK * n * width**1.5 * p)
+    return Config(
+        n=n, p=p, mu_norm=signal**0.5, label_noise=noise, width=width, init_scale=init_scale, lr=lr
+    )
+
+
+def horizon(config: Config) -> float:
+    """``1 / (sqrt(n) p lr) - 2``: the last step of which the lemmas of Appendix A.4 speak.
+
+    >>> round(horizon(theorem_regime(100, C=3)))
+    28
+    """
+    return 1 / (math.sqrt(check_config(config).n) * config.p * config.lr) - 2
