@@ -3,7 +3,6 @@
 from .. import theory
 from ..config import FIELDS, Config
 from ..settings import refuse
-from ..theory.regime import read_constant, read_epsilon
 from .options import (
     CONFIG_FLAGS,
     JSON_FLAG,
@@ -20,8 +19,8 @@ _FLAGS = {
     "runs": Flag("Independent runs (20)."),
     "record": Flag("Steps, up to sqrt(n), at which to measure test error.", metavar="1,2,14"),
     "theorem_regime": switch("Choose p, the signal, lr and the initial scale to meet A1 to A6."),
-    "C": Flag("The paper's large constant (1).", read_constant),
-    "epsilon": Flag(f"The paper's small constant ({theory.EPSILON:g}).", read_epsilon),
+    "C": Flag("The paper's large constant (1).", theory.read_constant),
+    "epsilon": Flag(f"The paper's small constant ({theory.EPSILON:g}).", theory.read_epsilon),
 }
 
 

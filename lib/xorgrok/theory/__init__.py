@@ -1,8 +1,8 @@
 """The paper's assumptions, lemmas and theorems, as measurements."""
 
 from .counts import Counts
-from .regime import EPSILON, assumptions, horizon, theorem_regime
-from .report import Report, claims, describe
+from .regime import EPSILON, assumptions, horizon, read_constant, read_epsilon, theorem_regime
+from .report import Report, claims, describe, judge
 from .trajectory import normalised_margins
 
 __all__ = [
@@ -13,6 +13,9 @@ __all__ = [
     "claims",
     "describe",
     "horizon",
+    "judge",
     "normalised_margins",
+    "read_constant",
+    "read_epsilon",
     "theorem_regime",
 ]

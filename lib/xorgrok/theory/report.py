@@ -31,6 +31,14 @@ def describe(part: dict[str, Any]) -> str:
     return f"{text} ({part['size']:,} {part['over']})" if part["over"] else text
 
 
+def judge(entry: dict[str, Any]) -> str:
+    """An entry's verdict, with the count of runs behind it."""
+    verdict, tested = entry["verdict"], entry["runs_tested"]
+    if entry["share"] is None or "largest_C" in entry:
+        return verdict
+    return f"{verdict} (true in {round(entry['share'] * tested)} of {tested} runs)"
+
+
 @dataclass(frozen=True, repr=False)
 class Report:
     """What :func:`claims` found. It prints as a table, and ``report["B3"]`` is one entry.
@@ -78,20 +86,17 @@ class Report:
             "Values are the median run's. A verdict is on the conclusion, whatever the premises.",
         ]
         for entry in self.claims:
-            verdict, premises = entry["verdict"], entry["premises"]
+            premises = entry["premises"]
             details = [entry["says"], *map(describe, entry["parts"])]
             if "largest_C" in entry:
                 largest = entry["largest_C"]
                 details.append(f"largest C: {'any' if largest is None else f'{largest:.3g}'}")
-            elif entry["share"] is not None:
-                tested = entry["runs_tested"]
-                verdict += f" (true in {round(entry['share'] * tested)} of {tested} runs)"
             if premises["ids"]:
                 broken = f"; broken: {', '.join(premises['broken'])}" if premises["broken"] else ""
                 details.append(
                     f"premises met in {round(premises['share'] * runs)} of {runs} runs{broken}"
                 )
-            lines += ["", f"{entry['id']:<17}{verdict}"]
+            lines += ["", f"{entry['id']:<17}{judge(entry)}"]
             lines += [
                 textwrap.fill(d, 100, initial_indent=" " * 17, subsequent_indent=" " * 19)
                 for d in details
