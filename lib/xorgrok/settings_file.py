@@ -52,6 +52,8 @@ def _value(event: Any, events: Iterator[Any], depth: int) -> Any:
     mapping: dict[str, Any] = {}
     while not isinstance(key := next(events), yaml.MappingEndEvent):
         name = str(_value(key, events, -1)).strip()
+        if re.fullmatch(r"[0-9]+", name):  # What is left of {"p": 40,000}.
+            raise SettingsError(f"line {key.start_mark.line + 1}: a number takes no comma; drop it")
         if name in mapping:
             raise SettingsError(f"line {key.start_mark.line + 1}: {name!r} is repeated; keep one")
         mapping[name] = _value(next(events), events, depth - 1)

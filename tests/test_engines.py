@@ -1,0 +1,145 @@
+"""The dense update against autodiff, and the other engines against the dense update."""
+
+import autograd
+import autograd.numpy as anp
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import xorgrok as xg
+from xorgrok.engines import Problem, start
+from xorgrok.engines.sparse import Blocks, Stream
+
+SMALL = xg.Config(n=60, p=3000, width=80)
+
+
+def gap(got, wanted):
+    return abs(got - wanted).max() / (abs(wanted).max() or 1)
+
+
+def train(data, engine, steps=50, **options):
+    return xg.fit(data.x, data.y, data.w0, data.a, data.config.lr, steps, engine=engine, **options)
+
+
+@pytest.mark.parametrize("engine", ["dense", "gram"])
+@pytest.mark.parametrize("train_outer", [False, True])
+@pytest.mark.parametrize("decay", [0, 0.03])
+def test_steps_follow_the_autodiff_gradient(engine, train_outer, decay):
+    data = xg.sample(xg.Config(n=12, p=9, mu_norm=2, width=7, init_scale=0.4, lr=0.3))
+
+    def loss(layers):
+        w, a = layers
+        outputs = anp.dot(anp.maximum(anp.dot(data.x, w.T), 0), a)
+        return anp.mean(anp.log1p(anp.exp(-data.y * outputs)))
+
+    w, a = data.w0, data.a
+    for _ in range(6):
+        dw, da = autograd.grad(loss)((w, a))
+        w, a = (1 - decay) * w - 0.3 * dw, ((1 - decay) * a - 0.3 * da if train_outer else a)
+    net = train(data, engine, 6, train_outer=train_outer, weight_decay=decay)
+    assert gap(net.weights, w) < 1e-12
+    assert gap(net.outer, a) < 1e-12
+    assert float(net.history["loss"][-1]) == pytest.approx(loss((w, a)), rel=1e-12)
+
+
+@pytest.mark.parametrize("engine", ["gram", "sparse", "auto"])
+@pytest.mark.parametrize("lr", [1e-16, 1e-12, 1e-9, 1e-5, 1e-2, 1.0])
+def test_engines_match_dense_over_fifty_steps(engine, lr):
+    data = xg.sample(SMALL.replace(lr=lr, laziness=0.01), sampling="explicit")
+    net, dense = train(data, engine), train(data, "dense")
+    assert gap(net.weights, dense.weights) < 1e-9
+    assert gap(net.preactivations, dense.preactivations) < 1e-9
+    assert gap(net.predict(data.held_out().x), dense.predict(data.held_out().x)) < 1e-9
+    assert gap(net.history["loss_drop"].values, dense.history["loss_drop"].values) < 1e-9
+    assert sum(net.engine_steps.values()) == dense.engine_steps["dense"] == 50
+    if engine == "sparse":
+        assert net.engine_steps["sparse"] >= 45 if lr <= 1e-9 else net.engine_steps["gram"] == 50
+
+
+@pytest.mark.parametrize(
+    ("config", "steps", "kind"),
+    [
+        (xg.Config(), 50, Stream),
+        (xg.Config(lr=1e-16, init_scale=1e-18), 50, Blocks),
+        (SMALL.replace(lr=1e-16, laziness=10), 2500, Blocks),  # several stretches of frozen g
+        (SMALL.replace(lr=1e-10, laziness=10), 2500, Stream),  # refreshes, and doubtful signs
+        (xg.Config(n=700, width=24), 30, Stream),  # a table of several panels
+        (xg.Config(n=400, mu_norm=40, width=24, lr=1e-17, init_scale=1e-20), 40, Blocks),
+        (xg.Config(n=64, p=1e24, mu_norm=1e9, width=50, lr=1e-32, init_scale=1e-45), 20, Stream),
+    ],
+)
+def test_both_sparse_kernels_find_the_same_activations(config, steps, kind):
+    data = xg.sample(config)
+    engine = start(Problem(data.x, data.y, data.w0, data.a, config.lr), "sparse")
+    assert type(engine) is kind
+    net, dense = engine.network(steps), train(data, "dense", steps, record=[steps])
+    assert net.engine_steps["sparse"] > 0.9 * steps
+    assert gap(net.weights, dense.weights) < 1e-9
+    assert np.array_equal(net.preactivations > 0, dense.preactivations > 0)
+
+
+def test_a_doubtful_sign_is_recomputed():
+    """A screened pre-activation that is wrong, within its error bound, must not change the step."""
+    data = xg.sample(SMALL)
+    engine = start(Problem(data.x, data.y, data.w0, data.a, SMALL.lr), "sparse")
+    engine.network(20)
+    j, i = np.unravel_index(abs(engine._z[:, :60]).argmin(), (80, 60))
+    engine._z[j, i] *= -1
+    engine._drift[0] = 3 * abs(engine._z[j, i] / engine._rate[j]) / engine._off_diagonal[i]
+    assert gap(engine.network(21).weights, train(data, "dense", 21).weights) < 1e-12
+
+
+@given(
+    n=st.integers(1, 70),
+    p=st.integers(1, 90),
+    width=st.integers(1, 20),
+    lr=st.sampled_from([1e-18, 1e-14, 1e-11, 1e-8, 1e-2]),
+    scale=st.sampled_from([0, 1e-3, 1]),
+    engine=st.sampled_from(["gram", "sparse", "auto"]),
+    seed=st.integers(0, 999),
+)
+def test_engines_match_dense_on_arbitrary_arrays(n, p, width, lr, scale, engine, seed):
+    rng = np.random.default_rng(seed)
+    x, y = rng.normal(size=(n, p)) * rng.lognormal(size=(n, 1)), rng.choice([-1, 1], n)
+    x[rng.random(n) < 0.05] = 0
+    w0, a = rng.normal(size=(width, p)) * lr * scale, rng.normal(size=width) / width
+    net, dense = (xg.fit(x, y, w0, a, lr, 20, engine=name) for name in (engine, "dense"))
+    assert gap(net.weights, dense.weights) < 1e-9
+
+
+@pytest.mark.parametrize(
+    ("config", "mostly"),
+    [
+        (xg.Config(width=100), "sparse"),
+        (xg.Config(width=100, p=10), "dense"),
+        (xg.Config(width=100, lr=1e-3), "gram"),
+        (xg.Config(width=100, train_outer=True), "gram"),
+    ],
+)
+def test_auto_picks_the_cheapest_accurate_engine(config, mostly):
+    assert xg.replay(config).network(30).engine_steps[mostly] >= 27
+
+
+def test_a_tiny_change_of_the_second_layer_is_kept():
+    run = xg.replay(SMALL.replace(train_outer=True))
+    hidden = np.maximum(run.data.w0 @ run.data.x.T, 0)
+    net = run.network(1)
+    assert np.array_equal(net.outer, run.data.a)
+    assert gap(net.outer_change, SMALL.lr / (2 * SMALL.n) * hidden @ run.data.y) < 1e-9
+
+
+@pytest.mark.parametrize("engine", ["dense", "gram", "sparse", "auto"])
+@pytest.mark.parametrize("record", [[1], [9]])
+def test_overflow_names_the_step(engine, record):
+    with pytest.raises(xg.DivergedError, match="at step 1;"):
+        xg.simulate(SMALL.replace(lr=1e308), 9, 1, record=record, engine=engine)
+
+
+@pytest.mark.parametrize("engine", ["dense", "gram", "sparse"])
+def test_the_slope_at_zero_is_zero_and_a_tie_is_wrong(engine):
+    data = xg.sample(SMALL)
+    net = xg.fit(data.x, data.y, 0 * data.w0, data.a, steps=3, engine=engine)
+    assert not net.weights.any()
+    assert (net.history["train_accuracy"] == 0).all()
+    assert (net.history["train_ties"] == 1).all()
