@@ -1,0 +1,122 @@
+"""Sweeps: a curve for each value of an axis, and a colour for each cell of two."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+
+from ..errors import SettingsError
+from ..sweeps.summaries import check_result
+from .curves import spread
+from .style import axes_or_new, shades, styled
+
+_LABELS = {
+    "n": "training points $n$",
+    "p": "dimension $p$",
+    "mu_norm": r"signal $\|\mu\|$",
+    "snr": r"$n\|\mu\|^4/p$",
+    "first_step_margin": "first-step margin",
+}
+
+
+def _label(name: Any) -> str:
+    return _LABELS.get(name, str(name).replace("_", " ").replace("$", r"\$"))
+
+
+def _text(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _grid_dims(values: xr.DataArray, count: int) -> tuple[xr.DataArray, list[Any]]:
+    """``values`` with exactly ``count`` dims besides run and step; spare ones of length 1 go."""
+    dims = [dim for dim in values.dims if dim not in ("run", "step")]
+    for dim in [dim for dim in dims if values.sizes[dim] == 1][: max(0, len(dims) - count)]:
+        values = values.squeeze(dim)
+        dims.remove(dim)
+    if len(dims) != count:
+        fix = "pick values of the others with .sel" if len(dims) > count else "vary more settings"
+        raise SettingsError(f"this plot shows {count} of a sweep's axes, and got {dims}; {fix}")
+    return values, dims
+
+
+@styled
+def sweep_curves(
+    result: xr.Dataset, ax: Axes | None = None, variable: str = "test_accuracy"
+) -> Axes:
+    """``variable`` against the step for each value of one axis: medians, 10th to 90th percentiles.
+
+    >>> import xorgrok as xg
+    >>> small = xg.Config(n=40, width=50)
+    >>> result = xg.sweep(small, {"laziness": [0.01, 1]}, steps=9, runs=3, progress=False)
+    >>> len(sweep_curves(result).lines)
+    2
+    """
+    check_result(result, variable)
+    values, (dim,) = _grid_dims(result[variable], 1)
+    ax = axes_or_new(ax)
+    for index, colour in enumerate(shades(values.sizes[dim])):
+        curve = values.isel({dim: index})
+        if curve.notnull().any():
+            spread(curve, ax, color=colour, label=_text(curve[dim].item()))
+    ax.set_ylabel(_label(variable))
+    if ax.lines:
+        ax.legend(title=_label(dim))
+    return ax
+
+
+def _edges(values: Any) -> tuple[Any, str]:
+    """Cell boundaries round an axis's values, and the scale that suits them."""
+    if values.dtype.kind not in "fiu" or len(values) < 2 or np.isnan(values).any():
+        return np.arange(len(values) + 1) - 0.5, "labels"
+    log = values.min() > 0 and values.max() >= 10 * values.min()
+    at = np.log(values) if log else values.astype(float)
+    edges = np.concatenate([[1.5 * at[0] - at[1] / 2], (at[1:] + at[:-1]) / 2])
+    edges = np.append(edges, 1.5 * at[-1] - at[-2] / 2)
+    return (np.exp(edges), "log") if log else (edges, "linear")
+
+
+@styled
+def phase_diagram(
+    result: xr.Dataset | xr.DataArray,
+    ax: Axes | None = None,
+    variable: str = "test_accuracy",
+    colorbar: bool = True,
+    **mesh: Any,
+) -> Axes:
+    """The mean of ``variable`` over runs at the last step, with the first of two axes across.
+
+    ``result`` may also be a DataArray over two axes, such as one of :func:`xorgrok.summarise`.
+    Cells without a finite value are grey. Other keywords go to ``pcolormesh``.
+
+    >>> import xorgrok as xg
+    >>> axes = {"p": [1e3, 1e6], "snr": [10, 1e4]}
+    >>> result = xg.sweep(xg.Config(n=40, width=50), axes, 9, 2, hold=True, progress=False)
+    >>> phase_diagram(result).get_xlabel()
+    'dimension $p$'
+    """
+    if not isinstance(result, xr.DataArray):
+        check_result(result, variable)
+        result = result[variable]
+    values = result.isel(step=-1, bound=0, missing_dims="ignore")
+    values, (x, y) = _grid_dims(values.mean("run") if "run" in values.dims else values, 2)
+    values = values.sortby([x, y])
+    ax = axes_or_new(ax)
+    (across, x_scale), (up, y_scale) = _edges(values[x].values), _edges(values[y].values)
+    if "accuracy" in str(result.name) and "norm" not in mesh:
+        mesh = {"vmin": 0.5 if result.name == "test_accuracy" else 0, "vmax": 1} | mesh
+    cells = ax.pcolormesh(across, up, np.ma.masked_invalid(values.values.T), **mesh)
+    cells.set_label(f"_{result.name}")
+    for dim, scale, axis, set_scale in (
+        (x, x_scale, ax.xaxis, ax.set_xscale),
+        (y, y_scale, ax.yaxis, ax.set_yscale),
+    ):
+        if scale == "labels":
+            axis.set_ticks(range(values.sizes[dim]), map(_text, values[dim].values.tolist()))
+        else:
+            set_scale(scale)
+    ax.set(xlabel=_label(x), ylabel=_label(y), facecolor="0.8")
+    ax.set(xlim=across[[0, -1]], ylim=up[[0, -1]])
+    if colorbar:
+        ax.figure.colorbar(cells, ax=ax, label=_label(result.name or "value"))
+    return ax

@@ -1,0 +1,65 @@
+"""The counterpart of :func:`xorgrok.parallel.spread` on a Dask cluster."""
+
+import os
+import sys
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError
+from itertools import islice
+from typing import Any
+
+from ..errors import SettingsError
+from ..settings import refuse
+from ..version import __version__
+
+_CONNECT_SECONDS = 10
+_QUEUED = 2000  # Tasks that the scheduler holds at once: enough for a large cluster.
+
+
+def _on_worker(function: Callable[[Any], Any], item: Any, version: str) -> Any:
+    import scipy.linalg  # noqa: F401  (loads the BLAS that numba calls, so that it is limited too)
+    from threadpoolctl import threadpool_limits
+
+    if version != __version__:
+        raise SettingsError(f"a worker has xorgrok {__version__}; install {version} on every one")
+    threadpool_limits(1)  # As in a local sweep, so that sums are taken in the same order.
+    return function(item)
+
+
+def spread_on_cluster(
+    function: Callable[[Any], Any], items: Sequence[Any], address: str, progress: bool
+) -> Generator[tuple[int, Any], None, None]:
+    """Yield ``(index, function(items[index]))`` as each finishes. Dask redoes a lost worker's."""
+    try:
+        from distributed import Client, KilledWorker, as_completed
+    except ImportError:
+        raise SettingsError("a scheduler needs Dask; install xorgrok with its dask extra") from None
+    from tqdm.auto import tqdm
+
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError):
+        fix = "no Dask scheduler answers there; give the address that `dask scheduler` prints"
+        raise refuse("scheduler", address, fix) from None
+    waiting, running, finished = enumerate(items), {}, as_completed(loop=client.loop)
+
+    def submit(count: int) -> None:
+        for index, item in islice(waiting, count):
+            future = client.submit(_on_worker, function, item, __version__, pure=False)
+            running[future.key] = index
+            finished.add(future)
+
+    quiet = not progress or bool(os.environ.get("TQDM_DISABLE"))
+    with client, tqdm(total=len(items), unit="run", disable=quiet, delay=1, leave=False) as bar:
+        if progress and not client.nthreads():
+            print(f"Waiting for a worker to join {address}.", file=sys.stderr)
+        try:
+            submit(_QUEUED)
+            for future in finished:
+                yield running.pop(future.key), future.result()
+                bar.update()
+                submit(1)
+        except (CancelledError, KilledWorker) as error:
+            raise ConnectionError(
+                f"the cluster at {address} lost a run ({error}); check its scheduler and its "
+                "workers' memory, and run the sweep again"
+            ) from None

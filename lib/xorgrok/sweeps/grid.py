@@ -1,0 +1,146 @@
+"""The axes of a sweep, and the Config at each of its points."""
+
+import itertools
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from ..config import DERIVED, FIELDS, Config
+from ..errors import SettingsError
+from ..measures import DESCRIPTIONS
+from ..settings import READERS, Number, check_names, listed, refuse
+
+MAX_AXES = 8
+MAX_POINTS = 10_000
+MAX_RUNS = 1_000_000
+"""Over all grid points together."""
+
+SETTINGS = (*FIELDS, *DERIVED)
+_TAKEN = {*DESCRIPTIONS, *READERS, "step", "cluster", "point", "neuron", "mean", "bound"}
+_TAKEN |= {"done", "diverged", "point_config", "delay", "time_to_fit", "time_to_generalise"}
+
+Axes = dict[str, list[Any]]
+Point = tuple[Any, ...]
+"""One value of each axis, in the order of the axes."""
+Source = Config | Callable[..., Config]
+
+
+def _free_value(name: str, value: Any) -> Any:
+    """A value on an axis that only a grid function gives a meaning: a number or a label."""
+    if isinstance(value, bool):
+        return value
+    try:
+        number = Number(-1e308, 1e308)(name, value)
+    except SettingsError:
+        if isinstance(value, str) and re.fullmatch(r"\w[\w .+-]{0,99}", value):
+            return str(value)
+        raise refuse(name, value, "must be a finite number, or a label in plain words") from None
+    return int(value) if hasattr(value, "__index__") and abs(number) < 2**53 else number
+
+
+def ordered(name: str, values: Iterable[Any]) -> list[Any]:
+    """Ascending and without repeats, None last: the same axis however it was asked for."""
+    distinct = set(values)
+    if len({isinstance(value, str) for value in distinct}) > 1:
+        raise SettingsError(f"the axis {name} mixes numbers and labels; use one kind")
+    return sorted(distinct, key=lambda value: (value is None, value))
+
+
+def read_axes(vary: Any, any_name: bool = False) -> Axes:
+    """Read each axis like its setting. ``any_name`` allows names that are not settings."""
+    if not isinstance(vary, Mapping) or not 1 <= len(vary) <= MAX_AXES:
+        fix = f"must map 1 to {MAX_AXES} names to their values, as in {{'p': [1e3, 1e4]}}"
+        raise refuse("vary", vary, fix)
+    axes = {}
+    for name, values in vary.items():
+        if name in SETTINGS:
+            found = listed(READERS[name])(name, values)
+        elif name in READERS:
+            raise SettingsError(f"{name} is the same over a whole sweep; it cannot be an axis")
+        elif not any_name:
+            check_names([name], SETTINGS)
+        elif name in _TAKEN or not (isinstance(name, str) and name.isidentifier()):
+            raise refuse("axis", name, "must be an identifier that no result uses; rename it")
+        else:
+            found = listed(_free_value)(name, values)
+        axes[name] = ordered(name, map(float, found) if name == "p" else found)
+    return axes
+
+
+def check_size(axes: Axes, runs: int, what: str = "the grid") -> int:
+    """Refuse a grid past the limits; else return its number of points."""
+    count = math.prod(map(len, axes.values()))
+    if count > MAX_POINTS:
+        raise SettingsError(
+            f"{what} has {count:,} points, and the limit is {MAX_POINTS:,}; vary fewer values"
+        )
+    if count * runs > MAX_RUNS:
+        raise SettingsError(
+            f"{what} has {count:,} points of runs={runs:,}, and the limit is {MAX_RUNS:,} runs in "
+            "all; lower runs or vary fewer values"
+        )
+    return count
+
+
+def label(names: Iterable[str], point: Point) -> str:
+    """A point as ``p=1000, n=50``."""
+    shown = (f"{value:g}" if isinstance(value, float) else value for value in point)
+    return ", ".join(f"{name}={value}" for name, value in zip(names, shown, strict=True))
+
+
+@contextmanager
+def naming(names: Iterable[str], point: Point) -> Iterator[None]:
+    """Add the point to the message of any refusal."""
+    try:
+        yield
+    except SettingsError as error:
+        raise SettingsError(f"at {label(names, point)}: {error}") from None
+
+
+def config_at(source: Source, hold: bool, names: Iterable[str], point: Point) -> Config:
+    """The settings of one point."""
+    values = dict(zip(names, point, strict=True))
+    with naming(values, point):
+        if isinstance(source, Config):
+            return source.rescale(**values) if hold else source.replace(**values)
+        if not isinstance(config := source(**values), Config):
+            raise SettingsError(f"the grid function returned {type(config).__name__}, not a Config")
+    return config
+
+
+def grid(source: Source, hold: bool, axes: Axes) -> dict[Point, Config]:
+    """Every point's settings, with the last axis running fastest."""
+    if not isinstance(source, Config) and not callable(source):
+        raise refuse("config", source, "must be a Config, or a function from a point to a Config")
+    if hold and not isinstance(source, Config):
+        raise SettingsError("hold=True needs a Config; in a grid function, call Config.rescale")
+    points = itertools.product(*axes.values())
+    return {point: config_at(source, hold, axes, point) for point in points}
+
+
+def same(first: Any, second: Any) -> bool:
+    """Equal, or as nearly as two routes to one derived quantity are."""
+    if isinstance(first, float) and isinstance(second, float):
+        return math.isclose(first, second, rel_tol=1e-13)
+    return bool(first == second)
+
+
+def changing(summaries: list[dict[str, Any]]) -> list[str]:
+    """The settings and derived quantities that differ among these values of Config.summary."""
+    return [k for k in SETTINGS if not all(same(summaries[0][k], s[k]) for s in summaries)]
+
+
+def side_effects(axes: Axes, configs: Iterable[Config]) -> str:
+    """A sentence on what changes over the grid besides its axes."""
+    summaries = [config.summary() for config in configs]
+    ranges = {
+        name: [summary[name] for summary in summaries if summary[name] is not None]
+        for name in changing(summaries)
+        if name not in axes
+    }
+    if not ranges:
+        return "Nothing changes but the axes."
+    spans = (f"{name} ({min(found):.3g} to {max(found):.3g})" for name, found in ranges.items())
+    return f"The axes also change {', '.join(spans)}."

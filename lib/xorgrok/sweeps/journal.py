@@ -1,0 +1,92 @@
+"""Runs that have finished but are not yet in the sweep's file.
+
+Rewriting the netCDF file after each run would cost time quadratic in the number of runs. Each run
+goes into an SQLite file beside it instead, whose transactions survive a kill or a full disk.
+"""
+
+import io
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..data import Array
+from ..errors import ResultFileError
+
+_TABLE = "xorgrok_runs_v1"
+
+
+class Journal:
+    """Rows of a label in JSON and a run's arrays. The file appears with its first row."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise OSError(
+                f"cannot write {self.path}: {error}. Finished runs are kept; make room, and the "
+                "same command resumes"
+            ) from None
+        except sqlite3.DatabaseError as error:
+            raise ResultFileError(
+                f"{self.path} is not a sweep's journal, or is damaged ({error}); move it away"
+            ) from None
+
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
+        database = sqlite3.connect(self.path, isolation_level=None)
+        try:
+            # An exclusive lock lets the write-ahead log work on network file systems too.
+            database.execute("PRAGMA locking_mode = EXCLUSIVE")
+            if set(database.execute("SELECT name FROM sqlite_master")) - {(_TABLE,)}:
+                raise sqlite3.DatabaseError("it holds other tables")
+            database.execute("PRAGMA journal_mode = WAL")
+            database.execute("PRAGMA synchronous = NORMAL")
+            database.execute(f"CREATE TABLE IF NOT EXISTS {_TABLE} (label TEXT, arrays BLOB)")
+        except BaseException:
+            database.close()
+            raise
+        return database
+
+    def add(self, label: dict[str, Any], arrays: dict[str, Any]) -> None:
+        """Keep one run, whole or not at all."""
+        np.savez(buffer := io.BytesIO(), **arrays)
+        row = json.dumps(label), buffer.getvalue()
+        with self._plain_errors():
+            self._database.execute(f"INSERT INTO {_TABLE} VALUES (?, ?)", row)
+
+    def _column(self, name: str) -> Iterator[Any]:
+        if self.path.exists():
+            with self._plain_errors():
+                for (value,) in self._database.execute(
+                    f"SELECT {name} FROM {_TABLE} ORDER BY rowid"
+                ):
+                    yield value
+
+    def labels(self) -> Iterator[dict[str, Any]]:
+        """Each run's label, in the order of :meth:`arrays`."""
+        return map(json.loads, self._column("label"))
+
+    def arrays(self) -> Iterator[dict[str, Array]]:
+        """Each run's arrays."""
+        return (dict(np.load(io.BytesIO(b), allow_pickle=False)) for b in self._column("arrays"))
+
+    def close(self) -> None:
+        """Let go of the file."""
+        if database := vars(self).pop("_database", None):
+            database.close()
+
+    def delete(self) -> None:
+        """Remove the file, once its runs are safe elsewhere."""
+        self.close()
+        for suffix in ("", "-wal"):
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)

@@ -1,0 +1,101 @@
+"""Grids: their numbers, their axes and their refusals."""
+
+import numpy as np
+import pytest
+
+import xorgrok as xg
+from xorgrok.sweeps import running
+
+pytestmark = pytest.mark.filterwarnings("ignore::xorgrok.ResultWarning")
+SMALL = xg.Config(n=24, p=2000, width=20)
+QUICK = {"steps": 4, "runs": 2, "n_test": 30, "engine": "gram"}
+
+
+def test_every_point_is_what_simulate_gives_there():
+    keep = ["margins", "projections"]
+    result = xg.sweep(SMALL, {"n": [24, 16], "width": "8,20"}, seed=5, keep=keep, **QUICK)
+    assert result["test_accuracy"].dims == ("n", "width", "run", "step")
+    for n, width in [(16, 8), (16, 20), (24, 8), (24, 20)]:
+        expected = xg.simulate(SMALL.replace(n=n, width=width), seed=5, keep=keep, **QUICK)
+        found = result.sel(n=n, width=width)
+        assert set(found) == {*expected, "done", "diverged"}
+        assert found["margin"].isel(point=slice(n, None)).isnull().all()
+        for name, values in expected.items():
+            np.testing.assert_array_equal(
+                found.isel(point=slice(n), neuron=slice(width))[name], values
+            )
+
+
+def test_a_sweep_says_what_else_its_axes_change(capsys):
+    plain = xg.sweep(SMALL, {"p": [1e3, 1e24]}, **QUICK)
+    assert "first_step_margin (" in plain.attrs["also_changes"]
+    assert plain.attrs["also_changes"] in capsys.readouterr().err
+    np.testing.assert_allclose(plain["mu_norm"], 2.5 * np.sqrt(plain["p"] / 24))
+    assert plain.attrs["warnings"].startswith("At p=1e+24: The loss saturates")
+    held = xg.sweep(SMALL, {"p": [1e3, 1e24]}, hold=True, **QUICK)
+    assert held.attrs["first_step_margin"] == pytest.approx(
+        SMALL.first_step_margin, rel=1e-12, abs=0
+    )
+    assert held.attrs["laziness"] == pytest.approx(SMALL.laziness)
+    assert "laziness" not in held.attrs["also_changes"] and not held.attrs["warnings"]
+    assert xg.sweep(SMALL, {"angle": [60, 90]}, **QUICK).attrs["also_changes"].startswith("Nothing")
+
+
+def test_derived_axes_are_met_together():
+    axes = {"laziness": [0.1, 3], "first_step_margin": [1e-9, 0.1], "snr": [10, 500]}
+    r = xg.sweep(SMALL, axes, **QUICK)
+    laziness = r["init_scale"] * np.sqrt(2000 * 20) / (r["lr"] * r["mu_norm"] ** 2)
+    np.testing.assert_allclose(laziness / r["laziness"], 1)
+    np.testing.assert_allclose(r["lr"] * 2000 / (8 * 24) / r["first_step_margin"], 1)
+    np.testing.assert_allclose(24 * r["mu_norm"] ** 4 / 2000 / r["snr"], 1)
+
+
+def test_a_grid_function_may_name_its_own_axes():
+    def config(ratio, kind):
+        return SMALL.replace(p=24 * ratio, label_noise={"clean": 0, "noisy": 0.3}[kind])
+
+    result = xg.sweep(config, {"ratio": np.array([10, 100]), "kind": ["noisy", "clean"]}, **QUICK)
+    expected = xg.simulate(config(100, "noisy"), **QUICK)["loss_drop"]
+    np.testing.assert_array_equal(result["loss_drop"].sel(ratio=100, kind="noisy"), expected)
+    assert result["p"].sel(kind="clean").values.tolist() == [240, 2400]
+
+
+def test_a_point_that_diverges_is_marked_and_keeps_its_earlier_steps():
+    with pytest.warns(xg.ResultWarning) as caught:
+        result = xg.sweep(SMALL, {"lr": [1e-12, 1e308]}, **QUICK)
+    assert any("overflowed in 2 runs" in str(warning.message) for warning in caught)
+    assert result["diverged"].values.tolist() == [[False, False], [True, True]]
+    assert result["loss"].sel(step=0).notnull().all()
+    assert result["loss"].sel(step=4).isnull().equals(result["diverged"].assign_coords(step=4))
+    assert xg.summarise(result)["diverged"].values.tolist() == [0, 2]
+
+
+@pytest.mark.parametrize(
+    ("config", "vary", "options", "message"),
+    [
+        (SMALL, {}, {}, "1 to 8 names"),
+        (SMALL, {"alpha": [1]}, {}, "use 'lr'"),
+        (SMALL, {"seed": [1, 2]}, {}, "cannot be an axis"),
+        (SMALL, {"p": []}, {}, "at least one value"),
+        (SMALL, {"p": "40,000"}, {}, "write 1000"),
+        (SMALL, {"p": [100, 1e30]}, {}, "at most 1e"),
+        (SMALL, {"imbalance": [1, 7]}, {}, "at imbalance=7"),
+        (SMALL, {"lr": [1], "first_step_margin": [1]}, {}, "only one"),
+        (SMALL, {"weight_decay": [0, 0.1]}, {"engine": "sparse"}, "at weight_decay=0.1"),
+        (SMALL, {"n": range(1, 201), "width": range(1, 201)}, {}, "40,000 points"),
+        (SMALL, {"n": [8, 9]}, {"runs": 1e6}, "1,000,000 runs"),
+        (SMALL.replace(p=1e7), {"n": [8, 1e6]}, {}, "at n=1000000.*memory"),
+        (SMALL, {"n": [8]}, {"runs": 1e6, "steps": 9e4, "record": range(90_000)}, "memory"),
+        (SMALL, {"n": [8]}, {"out": "no/such/folder.nc"}, "no folder"),
+        ("n=8", {"n": [8]}, {}, "must be a Config"),
+        (lambda k: None, {"k": [1]}, {}, "returned NoneType"),
+        (lambda k: SMALL, {"k": [1]}, {"hold": True}, "rescale"),
+        (lambda k: SMALL, {"k": [1, "a"]}, {}, "mixes"),
+        (lambda k: SMALL, {"k": ["=1+1"]}, {}, "plain words"),
+        (lambda step: SMALL, {"step": [1]}, {}, "rename"),
+    ],
+)
+def test_bad_grids_are_refused_before_any_run(monkeypatch, config, vary, options, message):
+    monkeypatch.setattr(running, "measure_run", lambda *_: pytest.fail("a run was started"))
+    with pytest.raises(xg.SettingsError, match=message):
+        xg.sweep(config, vary, **QUICK | options)

@@ -1,0 +1,98 @@
+"""Summaries, CSV files and plots of sweeps."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+import xorgrok as xg
+from xorgrok.plots import panels
+from xorgrok.plots.numbers import plotted_numbers
+from xorgrok.plots.sweeps import phase_diagram, sweep_curves
+
+STEPS = [0, 1, 10, 100]
+
+
+def curves(train, test, steps=STEPS):
+    dims = "run", "step"
+    return xr.Dataset(
+        {"train_accuracy": (dims, train), "test_accuracy": (dims, test)}, {"step": steps}
+    )
+
+
+@pytest.fixture(scope="module")
+def result():
+    axes = {"p": [1e3, 1e4, 1e6], "snr": [10, 1e4]}
+    return xg.sweep(xg.Config(n=40, width=30), axes, 6, 3, engine="gram", hold=True)
+
+
+def test_dips_and_runs_that_never_arrive_are_counted():
+    train = [[0.5, 1, 1, 1], [0.5, 1, 0.9, 1], [0.5, 1, 1, 0.9], [0.5, np.nan, np.nan, np.nan]]
+    test = [[0.5, 0.95, 0.8, 0.9], [0.5, 0.5, 0.95, 0.7], [0.5, 0.5, 1, 1], train[3]]
+    summary = xg.summarise(curves(train, test))
+    assert summary["fit_step"].values.tolist() == [1, 100, np.inf, np.inf]
+    assert summary["delay_steps"].values.tolist() == [99, np.inf, -np.inf, np.inf]
+    assert [summary[k] for k in ("runs", "never_fit", "never_generalise")] == [4, 2, 2]
+    interval = stats.binomtest(2, 4).proportion_ci()
+    np.testing.assert_allclose(summary["stall_share"], [0.5, *interval])
+    first = xg.summarise(curves(train, test), lasting=False)
+    assert first["generalise_step"].values.tolist() == [1, 10, 10, np.inf]
+    assert xg.summarise(curves(train, test), fit=0.9)["never_fit"] == 1
+
+
+@settings(derandomize=True, max_examples=15, deadline=None)
+@given(st.lists(st.integers(0, 30), min_size=6, max_size=40))
+def test_the_interval_of_a_median_is_that_of_the_sign_test(times):
+    accuracy = (np.arange(31) >= np.array(times)[:, None]).astype(float)
+    found = xg.summarise(curves(accuracy, accuracy, np.arange(31)))["time_to_fit"].values
+    interval = stats.quantile_test(times).confidence_interval()
+    assert found.tolist() == [np.quantile(times, 0.5, method="lower"), *interval]
+
+
+def test_a_sweep_is_summarised_point_by_point(result):
+    alone = xg.simulate(xg.Config(n=40, width=30).rescale(p=1e4, snr=1e4), 6, 3, engine="gram")
+    found = xg.summarise(result).sel(p=1e4, snr=1e4).reset_coords(drop=True)
+    xr.testing.assert_equal(found, xg.summarise(alone))
+
+
+def test_csv_files_are_tidy_and_keep_every_digit(result, tmp_path):
+    xg.to_csv(result, path := tmp_path / "table.csv")
+    table = pd.read_csv(path).set_index(["p", "snr", "run", "step"])
+    np.testing.assert_allclose(table["loss_drop"].to_xarray(), result["loss_drop"], rtol=1e-14)
+    np.testing.assert_allclose(table.loc[(1e6, 10, 0, 0), "lr"], result["lr"].sel(p=1e6, snr=10))
+    xg.to_csv(summary := xg.summarise(result), path)
+    high = summary["stall_share"].sel(bound="high").values.ravel()
+    np.testing.assert_allclose(pd.read_csv(path)["stall_share_high"], high)
+    xg.to_csv(xg.summarise(curves([[0, 1, 1, 1]], [[0, 0, 0, 1]])), path)
+    assert pd.read_csv(path)["delay"].tolist() == [99]
+
+
+def test_plots_show_the_numbers_where_they_belong(result):
+    figure, (left, right) = panels(2)
+    sweep_curves(result.sel(snr=[1e4]), left)
+    medians = result["test_accuracy"].sel(snr=1e4).median("run")
+    np.testing.assert_array_equal([line.get_ydata() for line in left.lines], medians)
+    phase_diagram(result, right)
+    cells = plotted_numbers(figure).query("panel == 2").sort_values(["x", "y"])
+    np.testing.assert_allclose(
+        cells["value"], result["test_accuracy"][..., -1].mean("run").values.ravel()
+    )
+    assert right.get_xscale() == "log" and right.get_xlim()[0] < 1e3 < 1e6 < right.get_xlim()[1]
+    ax = phase_diagram(xg.summarise(result)["stall_share"].sel(snr=[10]), panels()[1])
+    assert ax.collections[0].get_array().tolist() == [[1, 1, 1]]
+
+
+def test_the_wrong_thing_gets_a_message(result, tmp_path):
+    for call, message in [
+        (lambda: sweep_curves(result), "pick values"),
+        (lambda: phase_diagram(result.isel(p=0)), "vary more"),
+        (lambda: phase_diagram(result, variable="accuracy"), "no 'accuracy'"),
+        (lambda: xg.summarise(result, generalise=90), "at most 1"),
+        (lambda: xg.summarise(result.mean("run")), "along run and step"),
+        (lambda: xg.to_csv([1], tmp_path / "a.csv"), "this list"),
+    ]:
+        with pytest.raises(xg.SettingsError, match=message):
+            call()
