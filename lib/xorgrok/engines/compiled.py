@@ -64,6 +64,21 @@ def store(_: Any, array: Any, start: Any, pack: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, start: Any) -> Any:
+    """Start fetching the pack at flat index ``start``. Past the array's end, this is harmless."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        word, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        first = builder.bitcast(_address(context, builder, signature, args), pointer)
+        for line in range(0, 8 * LANES, 64):
+            builder.call(function, [builder.gep(first, [word(line)]), word(0), word(3), word(1)])
+
+    return types.void(array, types.intp), build
+
+
+@intrinsic
 def splat(_: Any, value: Any) -> Any:
     """A pack of equal values."""
 

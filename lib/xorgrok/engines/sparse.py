@@ -46,6 +46,7 @@ class _Tiled(Engine):
         self._z, self._c = (_aligned(width, self._tiles * LANES) for _ in range(2))
         self._z0 = problem.w0 @ problem.x.T
         self._z[:, : self._n] = self._z0
+        self._flat_table = np.zeros((self._n, self._tiles * LANES))
         self._table = _aligned(self._tiles, self._n, LANES)
         self._diagonal = self._padded(np.diag(problem.gram))
         self._pull = np.zeros(self._tiles * LANES)
@@ -58,11 +59,9 @@ class _Tiled(Engine):
         """Set ``table[tile, i, lane] = g_i y_i K_ik`` for ``k = tile * LANES + lane``, k != i."""
         p, n = self.problem, self._n
         loss_slopes(p.a @ np.maximum(self._z[:, :n], 0), p.y, self._pull)
-        for tile, rows in enumerate(self._table):
-            columns = p.gram[:, tile * LANES : (tile + 1) * LANES]
-            rows[:, : columns.shape[1]] = self._pull[:n, None] * columns
-        own = np.arange(n)
-        self._table[own // LANES, own, own % LANES] = 0
+        np.multiply(self._pull[:n, None], p.gram, out=self._flat_table[:, :n])
+        np.fill_diagonal(self._flat_table, 0)
+        self._table[:] = self._flat_table.reshape(n, self._tiles, LANES).transpose(1, 0, 2)
 
     def _span(self) -> Span:
         return Span(self.problem.w0, self._c[:, : self._n].copy(), self.problem.x)
@@ -79,7 +78,7 @@ class Blocks(_Tiled):
         into = self.step % self._stretch
         if into == 0:
             self._refresh_table()
-            self._reach = abs(self._table).max(axis=1).ravel()
+            self._reach = abs(self._flat_table).max(axis=0)
         steps = min(most, self._stretch - into)
         fixed = self._table, self._pull, self._diagonal, self._reach
         for first in range(0, len(self._rate), _NEURONS_A_CALL):
@@ -106,8 +105,6 @@ class Stream(_Tiled):
         self._rows = np.empty((width + 1) * self._n, dtype=np.int32)
         self._drift = np.zeros(1)
         self._restarted = 0
-        self._hollow = problem.gram.copy()
-        np.fill_diagonal(self._hollow, 0)
 
     def _exact(self, coefficients: Array) -> Array:
         z = coefficients @ self.problem.gram
@@ -139,9 +136,8 @@ class Stream(_Tiled):
 
     def _restart_velocity(self) -> None:
         """Sum the rows of all active points by one matrix product: the cost of a Gram step."""
-        n, active = self._n, self._z > 0
-        pulls = active[:, :n] * self._pull[:n]
-        self._velocity[:, :n] = pulls @ self._hollow
+        active = self._z > 0
+        np.matmul(active[:, : self._n].astype(float), self._flat_table, out=self._velocity)
         bits = np.packbits(active, axis=1, bitorder="little")
         self._steady.view(np.uint8)[:, : bits.shape[1]] = bits
         self._restarted = 1

@@ -22,6 +22,7 @@ from .compiled import (
     lowest_bit,
     magnitude,
     positive,
+    prefetch,
     splat,
     store,
 )
@@ -127,6 +128,10 @@ def stream_steps(
                     k, column = tile * LANES, tile * n * LANES
                     at = j * padded + k
                     move, value, coefficient = load(velocity, at), load(z, at), load(c, at)
+                    if panel < tiles:  # Then memory is read in strides, which hardware misses.
+                        prefetch(z, at + 2 * padded)
+                        prefetch(c, at + 2 * padded)
+                        prefetch(velocity, at + 2 * padded)
                     kicks = zero
                     for r in range(starts[j], joins[j]):
                         kicks = add(kicks, load(table, column + rows[np.uint64(r)]))
