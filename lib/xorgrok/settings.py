@@ -115,9 +115,9 @@ def choice(*options: str) -> Reader:
     """A reader of one of a few words."""
 
     def read_choice(name: str, value: Any) -> str:
-        if not isinstance(value, str) or value.strip() not in options:
+        if not isinstance(value, str) or value.strip().lower() not in options:
             raise refuse(name, value, f"must be one of {', '.join(options)}")
-        return value.strip()
+        return value.strip().lower()
 
     return read_choice
 

@@ -71,7 +71,7 @@ def read_file(path: str | Path, depth: int = 1) -> dict[str, Any]:
         events = iter(yaml.parse(_tidy(_decode(raw)), Loader=loader))
         starts = (event for event in events if isinstance(event, yaml.DocumentStartEvent))
         documents = [d for _ in starts if (d := _value(next(events), events, depth)) is not None]
-        if len(documents) > 1 or not all(isinstance(document, dict) for document in documents):
+        if len(documents) != 1 or not isinstance(documents[0], dict):
             raise SettingsError("must hold one mapping, with lines such as 'n: 200'")
     except OSError as error:
         raise SettingsError(f"cannot read {path}: {error.strerror}; check the path") from None
@@ -82,4 +82,4 @@ def read_file(path: str | Path, depth: int = 1) -> dict[str, Any]:
         ) from None
     except SettingsError as error:
         raise SettingsError(f"{path}: {error}") from None
-    return documents[0] if documents else {}
+    return documents[0]
