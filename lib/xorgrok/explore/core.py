@@ -71,7 +71,7 @@ def one_step(config: Config | None = None, seed: int = 0) -> Explorer:
     return Explorer(draw, sliders, "The network's outputs against the linear classifier's")
 
 
-def training(config: Config | None = None, seed: int = 0) -> Explorer:
+def training(config: Config | None = None, seed: int = 0, run: int = 0) -> Explorer:
     """A time slider, with a play button, over the decision boundary and the neurons."""
     base = base_config(config)
     run_of = cache(lambda number: replay(base, number, seed))
@@ -92,7 +92,7 @@ def training(config: Config | None = None, seed: int = 0) -> Explorer:
 
     sliders = [
         Slider("step", "step t", [0, 1, 2, 3, 4, 6, 10, 15, 30, 100], 1, play=True),
-        Slider("run", "run", range(10), 0),
+        Slider("run", "run", range(10), run),
     ]
     return Explorer(draw, sliders, "The decision in the plane of the means, and the neurons there")
 
