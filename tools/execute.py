@@ -59,6 +59,7 @@ def execute(source: Path, parameters: dict[str, Any], strict: bool, cache: Path)
         "XORGROK_STATIC": "1",
         "XORGROK_STRICT": "1" if strict else "",
         "TQDM_DISABLE": "1",
+        "OPENBLAS_NUM_THREADS": "1",  # Runs and chapters already fill the cores.
     }
     # Papermill formats its paths, so they are kept relative and free of the checkout's name.
     shutil.copyfile(source, work / source.name)

@@ -1,0 +1,51 @@
+# `make book` and `make test` set up what they need. README.md gives the commands without make.
+PROFILE ?= default
+.PHONY: book lab test test-full lint benchmark clean
+
+# An active conda environment that has the project (environment.yml) is used as it is.
+CONDA := $(shell [ -n "$$CONDA_PREFIX" ] && "$$CONDA_PREFIX/bin/python" -c \
+	'import xorgrok, papermill' 2>/dev/null && echo yes)
+ifeq ($(CONDA),yes)
+PY := "$$CONDA_PREFIX/bin/python"
+needs =
+else
+PY := .venv/bin/python
+needs = .venv/.has-$(1)
+endif
+
+book: $(call needs,book)
+	$(PY) -m tools.build --profile "$(PROFILE)"
+
+lab: $(call needs,book)
+	$(PY) -m tools.kernel jupyterlab book/index.ipynb --ServerApp.root_dir=. $(ARGS)
+
+lint: $(call needs,test)
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+	@if command -v npm >/dev/null || [ -n "$$CI" ]; then \
+		{ [ node_modules -nt package-lock.json ] || npm ci; } && npm run check; \
+	else echo "SKIPPED: the playground's lint and type checks, which need npm"; fi
+
+test: lint
+	$(PY) -m tools.build --profile smoke --out _build/smoke
+	$(PY) -m tools.prepare _build/prepared
+	$(PY) -m tools.kernel pytest -q -n 2 --nbmake --nbmake-timeout 900 _build/prepared
+	XORGROK_SITE=_build/smoke/html $(PY) -m pytest -q -n 2 --dist loadfile
+
+test-full: test
+	$(PY) -m pytest -q -n 2 -m full
+
+benchmark: $(call needs,benchmark)
+	$(PY) -m benchmarks.speed
+	$(PY) -m benchmarks.scaling
+
+clean:
+	rm -rf _build
+
+.venv/.has-%: pyproject.toml
+	@for python in $(PYTHON) python3 python3.13 python3.12 python3.11 python; do \
+		if $$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then \
+			exec $$python tools/environment.py $*; fi; \
+	done; echo "xorgrok needs Python 3.11 or newer: install it, or set PYTHON=its/path" >&2; exit 1
+	@touch $@

@@ -1,0 +1,33 @@
+# From the checkout: conda env create -f environment.yml && conda activate xorgrok
+name: xorgrok
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - make
+  - filelock>=3.12
+  - h5netcdf>=1.3
+  - h5py>=3.10
+  - joblib>=1.4
+  - matplotlib-base>=3.9
+  - numba>=0.61
+  - numpy>=2.0
+  - pandas>=2.2
+  - psutil>=5.9
+  - pydantic>=2.7
+  - pyyaml>=6.0
+  - scipy>=1.13
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - typer>=0.16
+  - xarray>=2025.9
+  - ipykernel>=6.29
+  - ipywidgets>=8.1
+  - jupyter-book>=1.0.4,<2
+  - jupyterlab>=4.2
+  - papermill>=2.6
+  - pip:
+      # The project itself, its test tools, and sphinx-mathjax-offline, which is only on PyPI.
+      - -e .[test]
