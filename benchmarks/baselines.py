@@ -1,0 +1,64 @@
+"""What a researcher would write without this library."""
+
+from collections.abc import Collection
+
+import numpy as np
+import torch
+from scipy.special import expit
+
+import xorgrok as xg
+
+
+class TorchRun:
+    """Dense float32 PyTorch with autograd and SGD, on explicit data."""
+
+    def __init__(self, config: xg.Config) -> None:
+        self.config = config
+        self.x, clean = self._draw(config.n)
+        self.y = torch.where(torch.rand(config.n) < config.label_noise, -clean, clean)
+        self.x_test, self.y_test = self._draw(200)
+        self.a = torch.randn(config.width).sign() / config.width**0.5
+        self.w = (config.init_scale * torch.randn(config.width, int(config.p))).requires_grad_()
+        self.optimiser = torch.optim.SGD([self.w], lr=config.lr)
+
+    def _draw(self, count: int) -> tuple[torch.Tensor, torch.Tensor]:
+        x, axis = torch.randn(count, int(self.config.p)), torch.randint(2, (count,))
+        x[torch.arange(count), axis] += self.config.mu * torch.randn(count).sign()
+        return x, 1.0 - 2.0 * axis
+
+    def _margins(self, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+        return y * (torch.relu(x @ self.w.T) @ self.a)
+
+    def train(self, steps: int, record: Collection[int] = ()) -> list[tuple[float, float]]:
+        """Train and test accuracy at the recorded steps; the first reuses the step's own pass."""
+        curve = []
+        for step in range(steps + (steps in record)):
+            margins = self._margins(self.x, self.y)
+            if step in record:
+                with torch.no_grad():
+                    tested = self._margins(self.x_test, self.y_test)
+                curve.append(
+                    (float((margins > 0).float().mean()), float((tested > 0).float().mean()))
+                )
+            if step < steps:
+                self.optimiser.zero_grad()
+                torch.nn.functional.softplus(-margins).mean().backward()
+                self.optimiser.step()
+        return curve
+
+
+class NumpyGram:
+    """The Gram step in plain NumPy."""
+
+    def __init__(self, data: xg.Sample) -> None:
+        self.data, self.gram, self.z = data, data.x @ data.x.T, data.w0 @ data.x.T
+        self.c = np.zeros_like(self.z)
+
+    def train(self, steps: int) -> None:
+        """Take some steps."""
+        data, rate = self.data, self.data.config.lr / self.data.config.n
+        for _ in range(steps):
+            pull = data.y * expit(-data.y * (data.a @ np.maximum(self.z, 0)))
+            change = (self.z > 0) * np.outer(rate * data.a, pull)
+            self.c += change
+            self.z += change @ self.gram

@@ -1,0 +1,100 @@
+"""The engines against their baselines, each on one thread: ``python -m benchmarks.speed``."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+from threadpoolctl import threadpool_limits
+
+import xorgrok as xg
+from xorgrok.schedule import recorded_steps
+
+from .baselines import NumpyGram, TorchRun
+from .measure import machine, medians
+
+LEFT, RIGHT = xg.Config(), xg.Config(lr=1e-16)
+
+
+def _runs(
+    config: xg.Config, steps: int, runs: int, jobs: int = 1, **options: Any
+) -> Callable[[], Any]:
+    return partial(xg.simulate, config, steps, runs, jobs=jobs, progress=False, **options)
+
+
+def _row(name: str, baseline: float, ours: float) -> None:
+    print(f"| {name} | {baseline:.3g} s | {ours:.3g} s | {baseline / ours:,.1f} |", flush=True)
+
+
+def figure_1() -> None:
+    """A step of the right panel, and a whole run of the left one, against PyTorch."""
+    (dense := TorchRun(RIGHT)).train(1)
+    took = medians(
+        {"torch": partial(dense.train, 5), "ours": _runs(RIGHT, 10_000, 5, record=[10_000])}
+    )
+    _row("A step of Figure 1, right, against PyTorch", took["torch"] / 5, took["ours"] / 50_000)
+    took = medians(
+        {
+            "before": _runs(LEFT, 100, 20),
+            "torch": lambda: TorchRun(LEFT).train(100, recorded_steps(100)),
+            "after": _runs(LEFT, 100, 20),
+        },
+        rounds=1,
+    )
+    ours = (took["before"] + took["after"]) / 40
+    _row("A whole run of Figure 1, left, against PyTorch", took["torch"], ours)
+
+
+def dimension_and_cores() -> None:
+    """The cost of a larger p, and the gain of a second worker."""
+    took = medians(
+        {
+            "one": _runs(LEFT, 100, 30),
+            "huge": _runs(LEFT.rescale(p=4e12), 100, 30),
+            "two": _runs(LEFT, 100, 30, jobs=2),
+        },
+        rounds=5,
+    )
+    print(
+        f"| 30 runs at p = 4e12, over p = 4e4 | {took['one']:.3g} s | {took['huge']:.3g} s | "
+        f"{took['huge'] / took['one']:.2f} |"
+    )
+    _row("30 runs on two workers, against one", took["one"], took["two"])
+
+
+def figure_5() -> None:
+    """``auto`` against the NumPy Gram step at n = 2,000, set-up included on both sides."""
+    weak = xg.Config(n=2000)
+    cases = {
+        "signal following n, 1,000 steps": (weak, 1000),
+        "signal fixed, 50 steps": (weak.replace(mu_norm=LEFT.mu), 50),
+        "first-step margin 0.25, 50 steps": (weak.rescale(first_step_margin=0.25), 50),
+    }
+    for name, (config, steps) in cases.items():
+        data = xg.sample(config)
+        jobs: dict[str, Callable[[], Any]] = {
+            "numpy": partial(lambda d, s: NumpyGram(d).train(s), data, steps),
+            "ours": partial(lambda d, s: xg.Run(d).network(s), data, steps),
+        }
+        took = medians(jobs, rounds=1 if steps > 50 else 3)
+        _row(
+            f"A step at n = 2,000, {name}, against NumPy",
+            took["numpy"] / steps,
+            took["ours"] / steps,
+        )
+
+
+def main() -> None:
+    """Print a Markdown table."""
+    for config in (LEFT, RIGHT, LEFT.replace(lr=1e-3)):
+        _runs(config, 3, 1)()  # Compiles the kernels, and loads every BLAS.
+    torch.set_num_threads(1)
+    print(f"{machine()}\n\n| Job | Baseline | xorgrok | Ratio |\n|---|---|---|---|")
+    with threadpool_limits(1):
+        figure_1()
+        dimension_and_cores()
+        figure_5()
+
+
+if __name__ == "__main__":
+    main()
