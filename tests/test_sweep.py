@@ -26,7 +26,8 @@ def test_every_point_is_what_simulate_gives_there():
             )
 
 
-def test_a_sweep_says_what_else_its_axes_change(capsys):
+def test_a_sweep_says_what_else_its_axes_change(capsys, monkeypatch):
+    monkeypatch.delenv("TQDM_DISABLE", raising=False)
     plain = xg.sweep(SMALL, {"p": [1e3, 1e24]}, **QUICK)
     assert "first_step_margin (" in plain.attrs["also_changes"]
     assert plain.attrs["also_changes"] in capsys.readouterr().err

@@ -1,0 +1,102 @@
+"""Explorers of what the paper leaves open."""
+
+import numpy as np
+
+from .. import plots
+from ..config import Config
+from ..simulation import simulate
+from .explorer import Explorer, Slider, View, base_config
+
+
+def stalls(config: Config | None = None, seed: int = 0, steps: int = 100) -> Explorer:
+    """An imbalance between two opposite clusters against each cluster's test accuracy."""
+    base = base_config(config)
+    moves = sorted({round(share * (base.n // 4)) for share in (0, 0.1, 0.16, 0.24, 0.32, 0.5)})
+
+    def draw(imbalance: int, label_noise: float) -> View:
+        chosen = base.replace(imbalance=imbalance, label_noise=label_noise)
+        result = simulate(chosen, steps, runs=3, seed=seed)
+        sizes = result["cluster_count"].values[0]
+        figure, ax = plots.panels()
+        for index, colour in enumerate(plots.CLUSTER_COLOURS):
+            curves = result["test_accuracy_by_cluster"].isel(cluster=index)
+            label = f"{plots.CLUSTER_LABELS[index]}: {sizes[index]} points"
+            plots.spread(curves, ax, color=colour, label=label)
+        ax.set(ylabel="test accuracy in the cluster", ylim=(-0.03, 1.03))
+        figure.legend(loc="outside upper center", ncols=4, columnspacing=1, handlelength=1.2)
+        final = float(result["test_accuracy"].isel(step=-1).mean())
+        return View(figure, chosen, f"3 runs of seed {seed}. Final test accuracy {final:.0%}.")
+
+    sliders = [
+        Slider("imbalance", "points moved", moves, base.imbalance or moves[len(moves) // 2]),
+        Slider("label_noise", "label noise", [0, 0.05, 0.1, 0.2, 0.3], base.label_noise),
+    ]
+    return Explorer(draw, sliders, "Test accuracy in each of the four clusters against the step")
+
+
+def phases(config: Config | None = None, seed: int = 0, steps: int = 100) -> Explorer:
+    """A walk over the phase diagram, with the laziness held: is it fitted, and is it learnt?"""
+    base = base_config(config)
+
+    def draw(**changes: float) -> View:
+        result = simulate(chosen := base.rescale(**changes), steps, runs=2, seed=seed)
+        figure, ax = plots.panels()
+        flipped = result["train_accuracy_flipped"]
+        if flipped.notnull().any():
+            plots.spread(flipped, ax, label="flipped labels", color="k", linestyle="-.")
+        plots.accuracy(result, ax, legend=False).set_ylim(-0.03, 1.03)
+        figure.legend(loc="outside upper center", ncols=5, columnspacing=1, handlelength=1.6)
+        pull = chosen.n * chosen.mu**2 / chosen.p
+        return View(figure, chosen, f"2 runs of seed {seed}. n |mu|^2 / p = {pull:.2g}.")
+
+    sliders = [
+        Slider("snr", "n |mu|^4 / p", [10, 100, 300, 1e3, 1e5, 1e6], base.snr),
+        Slider("p", "dimension p", [10, 100, 1e3, 1e4, 1e6, 1e9, 1e12], base.p),
+        Slider("first_step_margin", "first-step margin", [1e-3, 0.1], base.first_step_margin),
+    ]
+    return Explorer(draw, sliders, "Accuracy on test points, training points and flipped labels")
+
+
+def delay(config: Config | None = None, seed: int = 0, steps: int = 3000) -> Explorer:
+    """The laziness against the two rises in accuracy, and against the smooth test margin."""
+    base = base_config(config)
+
+    def draw(laziness: float, width: int) -> View:
+        # Set through the step size, as in the paper: small steps are also the cheap ones.
+        chosen = base.replace(width=width)
+        chosen = chosen.replace(lr=chosen.lr * chosen.laziness / laziness)
+        result = simulate(chosen, steps, runs=2, seed=seed)
+        figure, (left, right) = plots.panels(2)
+        plots.accuracy(result, left).set_ylim(0.3, 1.03)
+        gain = (result["test_margin"] - result["test_margin"][:, 0]).sel(step=slice(1, None))
+        rate = gain / (gain["step"] * chosen.first_step_margin)
+        plots.spread(rate, right, **plots.TEST)
+        right.set(ylabel="test margin gained a step / $M$", ylim=(-0.1, 1))
+        return View(figure, chosen, f"2 runs of seed {seed}. M is the first-step margin.")
+
+    sliders = [
+        Slider("laziness", "laziness", [0.1, 0.3, 1, 3, 10, 30], 10),
+        Slider("width", "width", [30, 100, 300, 1000], base.width),
+    ]
+    return Explorer(draw, sliders, "Accuracy, and the test margin gained per step")
+
+
+def forever(config: Config | None = None, seed: int = 0, steps: int = 300) -> Explorer:
+    """The first-step margin against accuracy and loss: linear, falling, and then frozen."""
+    base = base_config(config)
+
+    def draw(first_step_margin: float, run_for: int) -> View:
+        chosen = base.rescale(first_step_margin=first_step_margin)
+        result = simulate(chosen, run_for, runs=1, seed=seed)
+        figure, (left, right) = plots.panels(2)
+        plots.accuracy(result, left).set_ylim(0.3, 1.03)
+        plots.spread(result["loss"].clip(min=1e-12), right, **plots.TRAIN)
+        right.axhline(np.log(2), **plots.GUIDE)
+        right.set(ylabel="loss, cut off at $10^{-12}$", yscale="log", ylim=(5e-13, 1e3))
+        return View(figure, chosen, f"One run of seed {seed}, {run_for:,} steps.")
+
+    sliders = [
+        Slider("first_step_margin", "first-step margin", [2.5e-4, 0.025, 2.5, 25, 250], 0.25),
+        Slider("run_for", "steps", [steps // 10, 3 * steps], steps),
+    ]
+    return Explorer(draw, sliders, "Accuracy and the training loss against the step")
