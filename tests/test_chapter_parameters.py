@@ -3,15 +3,14 @@
 import os
 from functools import cache
 
-import papermill
 import pytest
 from chapter_runner import RefusedAtOnce, run_chapter
 
-from tools.chapters import chapters, parameters
+from tools.chapters import chapters, declared_parameters, parameters
 
 CHAPTERS = chapters()
 SMOKE = parameters(os.environ.get("XORGROK_TEST_PROFILE", "smoke"))
-DECLARED = {name: list(papermill.inspect_notebook(path)) for name, path in CHAPTERS.items()}
+DECLARED = {name: declared_parameters(path) for name, path in CHAPTERS.items()}
 UNUSUAL = {"label_noise": 0, "runs": 1, "n": 8, "p": 2, "width": 1, "steps": 0}
 
 

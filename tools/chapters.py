@@ -27,6 +27,12 @@ def read_notebook(path: Path) -> Any:
     return nbformat.read(path, as_version=4)
 
 
+def declared_parameters(path: Path) -> list[str]:
+    """The names in a notebook's ``parameters`` cell."""
+    # Papermill takes braces in a path for placeholders.
+    return list(papermill.inspect_notebook(str(path).replace("{", "{{").replace("}", "}}")))
+
+
 def parameters(profile: str, root: Path = ROOT) -> dict[str, dict[str, Any]]:
     """What a profile (a name in ``book/profiles``, or a file) sets in each chapter.
 
@@ -38,7 +44,7 @@ def parameters(profile: str, root: Path = ROOT) -> dict[str, dict[str, Any]]:
     if not path.is_file():
         raise SettingsError(f"no profile {profile!r}; use {', '.join(known)} or a file's path")
     sections = {name: values or {} for name, values in read_file(path, depth=2).items()}
-    declared = {name: list(papermill.inspect_notebook(nb)) for name, nb in chapters(root).items()}
+    declared = {name: declared_parameters(nb) for name, nb in chapters(root).items()}
     names = {"all": sorted(set().union(*declared.values())), **declared}
     for section, values in sections.items():
         try:

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from .runs import Run, replay
     from .simulation import simulate
     from .storage import load, save
+    from .sweeps import summarise, sweep, to_csv
+    from .theory import assumptions, claims, theorem_regime
     from .training import fit
 
 _HOMES = {
@@ -53,6 +55,8 @@ __all__ = [
     "SettingsError",
     "XorgrokError",
     "__version__",
+    "assumptions",
+    "claims",
     "config_of",
     "controls",
     "explore",
@@ -65,6 +69,10 @@ __all__ = [
     "save",
     "simulate",
     "stats",
+    "summarise",
+    "sweep",
+    "theorem_regime",
+    "to_csv",
 ]
 
 

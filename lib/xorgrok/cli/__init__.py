@@ -8,12 +8,14 @@ import typer
 
 from ..errors import XorgrokError
 from ..version import __version__
+from .claims import claims
 from .run import run
+from .sweep import sweep
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 # Unknown flags are let through, so that the settings reader can say which name was meant.
 _LENIENT = {"ignore_unknown_options": True, "allow_extra_args": True}
-for _command in (run,):
+for _command in (run, claims, sweep):
     app.command(context_settings=_LENIENT)(_command)
 
 

@@ -6,5 +6,17 @@ the Config that reproduces its picture.
 
 from .core import engines, gram, one_step, step_size, training, variations
 from .explorer import Explorer
+from .theory import alignment, assumptions, verdicts
 
-__all__ = ["Explorer", "engines", "gram", "one_step", "step_size", "training", "variations"]
+__all__ = [
+    "Explorer",
+    "alignment",
+    "assumptions",
+    "engines",
+    "gram",
+    "one_step",
+    "step_size",
+    "training",
+    "variations",
+    "verdicts",
+]

@@ -60,7 +60,7 @@ def one_step(config: Config | None = None, seed: int = 0) -> Explorer:
     def draw(**changes: float) -> View:
         run = replay(chosen := base.replace(**changes), seed=seed)
         figure, ax = plots.panels()
-        plots.against_linear(run, net := run.network(1), ax)
+        plots.against_linear(run, net := run.network(1), ax).set(xlim=(-2.5, 2.5), ylim=(-4, 4))
         error = np.median(abs(net.train_outputs / linear(run.data, run.data.x) - 1))
         return View(figure, chosen, f"One run, seed {seed}. Median relative error {error:.3f}.")
 

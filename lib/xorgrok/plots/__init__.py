@@ -14,6 +14,8 @@ from .style import (
     panels,
     shades,
 )
+from .sweeps import phase_diagram, sweep_curves
+from .theory import aligned_neurons, headroom, verdicts
 
 __all__ = [
     "CLUSTER_COLOURS",
@@ -26,12 +28,17 @@ __all__ = [
     "accuracy",
     "against_linear",
     "agreement",
+    "aligned_neurons",
     "clusters",
     "cosines",
     "decision",
+    "headroom",
     "histogram",
     "neurons",
     "panels",
+    "phase_diagram",
     "shades",
     "spread",
+    "sweep_curves",
+    "verdicts",
 ]

@@ -28,7 +28,8 @@ def describe(part: dict[str, Any]) -> str:
     text = " ".join(filter(None, [f"{part['quantity']}:", part["limit"], number(part["measured"])]))
     if part["relation"]:
         text += f", should be {part['relation']} {number(part['bound'])}"
-    return f"{text} ({part['size']:,} {part['over']})" if part["over"] else text
+    over = part["over"].removesuffix("s") if part["size"] == 1 else part["over"]
+    return f"{text} ({part['size']:,} {over})" if over else text
 
 
 def judge(entry: dict[str, Any]) -> str:

@@ -1,0 +1,181 @@
+"""The build, on a small book of its own in an awkward place, and chapters under plain papermill."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+import xorgrok as xg
+from tools import execute
+from tools.chapters import ROOT, chapters, parameters, read_notebook
+from xorgrok.notebook import cache, page
+
+
+def write_chapter(book, name, code, prose=""):
+    cells = [
+        new_markdown_cell(f"# {name}\n{prose}"),
+        new_code_cell("n = 1", metadata={"tags": ["parameters"]}),
+        new_code_cell(code),
+    ]
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(
+        new_notebook(cells=cells, metadata={"kernelspec": kernel}), book / f"book/{name}.ipynb"
+    )
+
+
+@pytest.fixture
+def book(tmp_path):
+    root = tmp_path / "mon livre {à} lire"
+    (root / "book/profiles").mkdir(parents=True)
+    (root / "book/_static").mkdir()
+    shutil.copy(ROOT / "_config.yml", root)
+    toc = "format: jb-book\nroot: book/first\nparts:\n- chapters:\n  - file: book/second\n"
+    (root / "_toc.yml").write_text(toc)
+    (root / "book/profiles/default.yml").write_text("all:\n  n: 2\n")
+    write_chapter(root, "first", "print('né', n)")
+    write_chapter(root, "second", "pass")
+    return root
+
+
+def start(book, environment):
+    return subprocess.Popen(
+        [sys.executable, "-m", "tools.build", "--root", book, "--out", book / "_build"],
+        cwd=ROOT,
+        env=os.environ | environment | {"LC_ALL": "C"},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+
+
+def test_the_site_is_never_stale_and_never_broken(book, stranger):
+    def build():
+        process = start(book, stranger)
+        return process.communicate()[0], process.returncode
+
+    def site():
+        return (book / "_build/html/book/first.html").read_text(encoding="utf-8")
+
+    log, code = build()
+    assert code == 0, log
+    assert "né 2" in (good := site())
+
+    (book / "book/profiles/default.yml").write_text("all:\n  n: 3\n")
+    write_chapter(book, "second", "raise ValueError('a bug')")
+    log, code = build()
+    assert code == 1 and "a bug" in log and site() == good
+
+    write_chapter(book, "second", "pass", prose="[a broken link](missing.ipynb)")
+    for _ in range(2):  # An incremental Sphinx build would pass the second time.
+        log, code = build()
+        assert code == 1 and "missing.ipynb" in log and site() == good
+    assert "first: unchanged" in log
+
+    write_chapter(book, "second", "import time; open('begun', 'w').close(); time.sleep(600)")
+    process = start(book, stranger)
+    while not list(book.glob("_build/cache/chapters/*/begun")):
+        assert process.poll() is None
+        time.sleep(0.1)
+    os.killpg(process.pid, signal.SIGINT)
+    assert "interrupted" in process.communicate(timeout=120)[0]
+    assert site() == good
+
+    write_chapter(book, "second", "pass")
+    log, code = build()
+    assert code == 0 and "first: unchanged" in log and "né 3" in site()
+
+
+def test_a_change_to_the_library_is_never_served_stale(tmp_path, monkeypatch):
+    package = tmp_path / "xorgrok"
+    shutil.copytree(cache.PACKAGE, package, ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(execute, "PACKAGE", package)
+    monkeypatch.setattr(cache, "PACKAGE", package)
+    monkeypatch.setenv("XORGROK_CACHE", str(tmp_path))
+
+    def keys():
+        with cache.cache_slot("runs.nc", 1) as path:
+            return execute._key(chapters()["data"], {}, True), path
+
+    for name, computes in {"engines/gram.py": True, "plots/xorgrok.mplstyle": False}.items():
+        before = keys()
+        assert keys() == before
+        with (package / name).open("a") as file:
+            file.write("\n")
+        assert keys()[0] != before[0]
+        assert (keys()[1] != before[1]) == computes
+
+
+def test_notebooks_that_need_the_same_runs_compute_them_once(tmp_path, monkeypatch):
+    calls = []
+    monkeypatch.setenv("XORGROK_CACHE", str(tmp_path))
+    monkeypatch.setattr(page, "simulate", lambda *a, **k: calls.append(a) or xg.simulate(*a, **k))
+    config = xg.Config(n=40, width=50)
+    one, again, other = (page.Page({}, "").simulate(config, 3, 2, seed) for seed in (0, 0, 1))
+    assert len(calls) == 2 and one.identical(again) and not one.equals(other)
+
+
+def test_a_failed_claim_stops_only_the_books_own_builds(monkeypatch, capsys):
+    page.Page({}, "").check(False, "pigs fly")
+    assert "not so that pigs fly" in capsys.readouterr().out
+    monkeypatch.setenv("XORGROK_STRICT", "1")
+    with pytest.raises(AssertionError, match="pigs fly"):
+        page.Page({}, "").check(False, "pigs fly")
+
+
+@pytest.mark.parametrize(
+    ("profile", "words"),
+    [
+        ("all:\n  N: 2", "use 'n'"),
+        ("frist:\n  n: 2", "use 'first'"),
+        ("first:\n  steps: 2", "first: unknown setting 'steps'"),
+        ("n: 2", "not a section"),
+    ],
+)
+def test_a_bad_profile_is_refused(book, profile, words):
+    (book / "book/profiles/bad.yml").write_text(profile)
+    with pytest.raises(xg.SettingsError, match=words):
+        parameters("bad", book)
+
+
+def test_the_default_and_paper_profiles_keep_the_papers_size():
+    for profile in ("default", "paper"):
+        assert not any({"n", "p", "width"} & set(values) for values in parameters(profile).values())
+
+
+@pytest.mark.parametrize("name", chapters())
+def test_chapters_are_stored_without_outputs_and_listed(name):
+    assert not any(cell.get("outputs") for cell in read_notebook(chapters()[name]).cells)
+    assert f"book/{name}\n" in (ROOT / "_toc.yml").read_text()
+
+
+def papermill(tmp_path, name, *arguments):
+    command = [sys.executable, "-m", "papermill", chapters()[name], "out.ipynb", *arguments]
+    return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+
+def test_plain_papermill_stops_at_a_misspelt_parameter(tmp_path):
+    ran = papermill(tmp_path, "generalisation", "-p", "alpha", "1e-13")
+    assert ran.returncode != 0
+    assert "unknown setting 'alpha': use 'lr'" in ran.stderr
+
+
+def test_plain_papermill_reads_parameters_as_people_type_them(tmp_path):
+    small = (
+        "{n: 4e1, p: 8_000, width: 32.0, runs: 2, steps: 4, slow_runs: 1, slow_steps: 9, lr: 1E-13}"
+    )
+    ran = papermill(tmp_path, "features", "-y", small, "-p", "record", "0,2")
+    assert ran.returncode == 0, ran.stderr
+    text = (tmp_path / "out.ipynb").read_text(encoding="utf-8")
+    assert "$n$ = 40, $p$ = 8,000, width 32, step size 1e-13" in text
+    panels = {
+        line.split(",")[0] for line in (tmp_path / "figures/figure-2.csv").read_text().splitlines()
+    }
+    assert panels == {"panel", "1", "2", "3", "4"}

@@ -1,0 +1,87 @@
+"""Every explorer, driven as a reader would. ipywidgets swallows errors, so these look for them."""
+
+import re
+
+import pytest
+
+import xorgrok as xg
+from tools.chapters import chapters, read_notebook
+from xorgrok.explore.explorer import Slider, View
+
+NAMES = [name for name in xg.explore.__all__ if name != "Explorer"]
+SMALL = xg.Config(n=40, p=8000, width=32)
+
+
+def shown(explorer):
+    """The picture or the message, without the text that repeats the settings."""
+    assert explorer.error is None
+    html = explorer.widget.children[-3].value
+    return re.search(r'base64,[^"]+|No picture here:.+', html)[0]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_both_ends_of_every_slider_give_different_results(name):
+    explorer = getattr(xg.explore, name)(SMALL)
+    assert shown(explorer).startswith("base64")
+    printed = re.search(r"<code[^>]*>(.*)</code>", explorer.widget.children[-3].value)[1]
+    assert eval(printed) == explorer.view.config
+    for control in explorer.controls.values():
+        start, ends = control.index, []
+        for index in (0, len(control.options) - 1):
+            control.index = index
+            ends.append(shown(explorer))
+        assert ends[0] != ends[1], control.description
+        control.index = start
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("name", NAMES)
+def test_every_position_works_at_the_papers_size(name):
+    explorer = getattr(xg.explore, name)()
+    assert shown(explorer).startswith("base64")
+    for control in explorer.controls.values():
+        start = control.index
+        for index in range(len(control.options)):
+            control.index = index
+            assert shown(explorer)
+        control.index = start
+
+
+@pytest.mark.parametrize("name", chapters())
+def test_every_chapter_has_an_explorer(name):
+    code = [
+        cell.source for cell in read_notebook(chapters()[name]).cells if cell.cell_type == "code"
+    ]
+    assert any(re.search(r"^xg\.explore\.\w+\(", source, re.M) for source in code)
+
+
+def toy(error):
+    def draw(k):
+        if k:
+            raise error
+        return View(xg.plots.panels()[0], SMALL, "<b>a note</b>")
+
+    return xg.explore.Explorer(draw, [Slider("k", "k", [0, 1], 0, play=True)], "nothing")
+
+
+def test_a_bug_in_a_callback_is_shown_and_kept():
+    explorer = toy(KeyError("<i>"))
+    picture = explorer.widget.children[-3]
+    assert "&lt;b&gt;a note" in picture.value
+    with pytest.raises(KeyError):
+        explorer.controls["k"].index = 1
+    assert isinstance(explorer.error, KeyError)
+    assert "Failed:</b> KeyError(&#x27;&lt;i&gt;" in picture.value
+    with pytest.raises(KeyError):
+        explorer.frames()
+
+
+def test_the_play_button_moves_the_slider_and_a_refusal_is_a_message():
+    explorer = toy(xg.SettingsError("p=1: too small"))
+    explorer.widget.children[0].children[1].value = 1
+    assert "p=1: too small" in shown(explorer)
+
+
+def test_log_sliders_show_their_values_as_typed():
+    options = Slider("s", "s", [1e-15, 1e-3, 40_000.0, 1e12], 1.0001e-15).options
+    assert options == [("1e-15", 1.0001e-15), ("0.001", 1e-3), ("40,000", 4e4), ("1e12", 1e12)]
