@@ -5,5 +5,18 @@ all:
   scale_runs: 100
   large_runs: 20
   large_steps: 1000
+  claim_runs: 100
 one-step:
   width_runs: 100
+theorem:
+  fewest_runs: 40
+stalls:
+  cell_runs: 100
+  fresh_runs: 1000
+phases:
+  cell_runs: 20
+delay:
+  cell_runs: 100
+forever:
+  long_runs: 20
+  screen_runs: 200

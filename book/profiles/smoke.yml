@@ -12,10 +12,34 @@ all:
   large_runs: 2
   fixed_steps: 5
   scale_runs: 2
+  regime_n: 60
+  claim_runs: 2
+  cell_runs: 2
 data:
   dimensions: [10, 1e3, 1e6]
 one-step:
   widths: [10, 30, 100]
   width_runs: 2
+theorem:
+  regime_sizes: [20, 40, 100]
+  fewest_runs: 2
+  many_tests: 400
+stalls:
+  imbalances: [0, 3, 6]
+  fresh_runs: 6
+phases:
+  sizes: [20, 40]
+  dimensions: [10, 1e4, 1e9]
+  snrs: [10, 300, 1e5]
+  grid_width: 24
+  grid_steps: 10
+delay:
+  lazinesses: [0.05, 1.5, 5]
+  horizon: 20
+forever:
+  narrow_width: 24
+  long_steps: 40
+  long_runs: 2
+  screen_runs: 6
 computation:
   small_p: 43

@@ -4,6 +4,7 @@ Each starts from ``config`` (by default the paper's), really computes at every p
 the Config that reproduces its picture.
 """
 
+from .beyond import delay, forever, phases, stalls
 from .core import engines, gram, one_step, step_size, training, variations
 from .explorer import Explorer
 from .theory import alignment, assumptions, verdicts
@@ -12,9 +13,13 @@ __all__ = [
     "Explorer",
     "alignment",
     "assumptions",
+    "delay",
     "engines",
+    "forever",
     "gram",
     "one_step",
+    "phases",
+    "stalls",
     "step_size",
     "training",
     "variations",

@@ -21,6 +21,8 @@ from ..plots.style import STYLE, render
 from ..schedule import recorded_steps
 from ..simulation import simulate
 from ..storage import load, save
+from ..sweeps import sweep
+from ..theory import Report, claims
 from .cache import cache_slot
 from .parameters import Kind, read_parameters
 
@@ -97,8 +99,7 @@ class Page:
         """
         landmarks = [step for step in _LANDMARKS if step <= steps]
         options.setdefault("record", sorted({*recorded_steps(steps), *landmarks}))
-        key = config, steps, runs, seed, sorted((k, _list_or(v)) for k, v in options.items())
-        with cache_slot("runs.nc", key) as path:
+        with cache_slot("runs.nc", (config, steps, runs, seed, _key(options))) as path:
             if path and path.exists():
                 result = load(path)
             else:
@@ -109,6 +110,26 @@ class Page:
             self._cautioned.add(caution)
             self.say(f"*Caution.* {caution}")
         return result
+
+    @staticmethod
+    def sweep(
+        config: Config, vary: dict[str, Any], steps: int, runs: int, seed: int, **options: Any
+    ) -> xr.Dataset:
+        """:func:`xorgrok.sweep`, into a file from which an interrupted build resumes."""
+        axes = [(name, _list_or(values)) for name, values in vary.items()]
+        with cache_slot("sweep.nc", (config, axes, steps, seed, _key(options)), "sweeps") as path:
+            return sweep(config, vary, steps, runs, seed, out=path, **options)
+
+    @staticmethod
+    def claims(config: Config, **options: Any) -> Report:
+        """:func:`xorgrok.claims`, computed once for all notebooks that make the same call."""
+        with cache_slot("claims.json", (config, _key(options)), "theory") as path:
+            if path and path.exists():
+                return Report.from_json(path.read_text(encoding="utf-8"))
+            report = claims(config, **options)
+            if path:
+                write_atomically(path, report.to_json().encode())
+            return report
 
     @staticmethod
     def say(text: str) -> None:
@@ -153,6 +174,10 @@ class Page:
         if os.environ.get("XORGROK_STRICT"):
             raise AssertionError(f"the text claims that {claim}, and this run disagrees")
         self.say(f"*With these parameters, unlike in the text, it is not so that {claim}.*")
+
+
+def _key(options: dict[str, Any]) -> list[tuple[str, Any]]:
+    return sorted((name, _list_or(value)) for name, value in options.items())
 
 
 def _list_or(value: Any) -> Any:
