@@ -50,6 +50,10 @@ class Span:
     coefficients: Array
     x: Array
 
+    def copy(self) -> "Span":
+        """The same layer, safe from further training."""
+        return Span(self.w0, self.coefficients.copy(), self.x)
+
 
 @dataclass(frozen=True, repr=False)
 class Network:
@@ -107,11 +111,10 @@ class Network:
             [Probe(x[i : i + rows]).outputs(self) for i in range(0, len(x), rows)]
         )
 
-    def _readout(self, z: Array) -> Array:
-        outputs, rows = np.zeros(z.shape[1]), max(1, 2**15 // z.shape[1])
-        with np.errstate(all="ignore"):
-            for j in range(0, len(z), rows):  # A few neurons at a time, to stay in cache.
-                outputs += self.outer[j : j + rows] @ np.maximum(z[j : j + rows], 0)
+    def _readout(self, z: Array, offset: Array | None = None) -> Array:
+        from .readout import add_outputs  # Loads numba, which a refusal should not wait for.
+
+        add_outputs(z, offset, self.outer, outputs := np.zeros(z.shape[1]))
         if not np.isfinite(outputs).all():
             raise DivergedError(self.step)
         return outputs
@@ -128,22 +131,31 @@ class Probe:
         self._x, self._remainder, self._reuse = x, remainder, reuse
         self._products: tuple[Array, Array] | None = None
 
-    def preactivations(self, net: Network) -> Array:
-        """``<w_j, x>``, shape (width, count)."""
+    def _parts(self, net: Network) -> tuple[Array, Array | None]:
+        """Two terms whose sum is the pre-activations. The second may be None, for zero."""
         layer, initial = net._layer, self._remainder
         with np.errstate(all="ignore"):
             if isinstance(layer, Span) and self._reuse:
                 if self._products is None:
-                    start = layer.w0 @ self._x.T + (0 if initial is None else initial)
+                    start = layer.w0 @ self._x.T
+                    start += 0 if initial is None else initial
                     self._products = layer.x @ self._x.T, start
                 kernel, initial = self._products
+                if net.step == 0:
+                    return initial, None
                 z = layer.coefficients @ kernel
             else:
                 z = net.weights @ self._x.T
-            if initial is not None:
-                z += initial if net.init_share == 1 else net.init_share * initial
-        return z
+            return (
+                z,
+                initial if initial is None or net.init_share == 1 else net.init_share * initial,
+            )
+
+    def preactivations(self, net: Network) -> Array:
+        """``<w_j, x>``, shape (width, count)."""
+        z, offset = self._parts(net)
+        return z + (0 if offset is None else offset)
 
     def outputs(self, net: Network) -> Array:
         """``f(x)``, shape (count,)."""
-        return net._readout(self.preactivations(net))
+        return net._readout(*self._parts(net))

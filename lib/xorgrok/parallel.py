@@ -12,6 +12,8 @@ from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
+import numpy as np
+
 from .limits import free_bytes
 
 T = TypeVar("T")
@@ -52,6 +54,9 @@ def spread(
     """
     from tqdm.auto import tqdm
 
+    # Freeing one large block teaches glibc to keep freed memory. Otherwise it returns each run's
+    # arrays to the system, and faulting them in again takes a fifth of a short run.
+    np.empty(30 * 2**20, dtype=np.uint8)
     stop = threading.Event()
     pool = ThreadPoolExecutor(workers, initializer=lambda: setattr(_worker, "stop", stop))
     waiting = enumerate(items)

@@ -53,14 +53,16 @@ class Run:
 
     def network(self, step: int) -> Network:
         """The network after ``step`` steps. Training goes on from the last step asked for."""
-        step = read("steps", step)
+        return self._network(read("steps", step), borrow=False)
+
+    def _network(self, step: int, borrow: bool) -> Network:
         # Put back only on success: an interrupted engine may have stopped halfway through a step.
         engine, self._engine = self._engine, None
         if engine is None or engine.step > step:
             d, c = self.data, self.config
             problem = Problem(d.x, d.y, d.w0, d.a, c.lr, c.train_outer, c.weight_decay)
             engine = start(problem, self._engine_name)
-        net = engine.network(step)
+        net = engine.network(step, borrow)
         self._engine = engine
         return net
 
@@ -91,7 +93,7 @@ class Run:
 
         The noise is that of the run's first ``n_test`` test points.
         """
-        from .engines.plane_kernel import count_positive
+        from .readout import count_positive
 
         plane = as_array("points", points, (None, 2), "(count, 2)")
         counts, in_plane = np.zeros(len(plane)), np.ascontiguousarray(net.plane_weights.T)

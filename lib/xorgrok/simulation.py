@@ -149,7 +149,8 @@ def measure_run(plan: Plan, index: int) -> dict[str, Array]:
     run = Run(data, plan.engine)
     test_set, rows = _TestSet(run, plan.n_test), []
     for first in range(0, len(plan.record), plan.batch):
-        nets = [run.network(step) for step in plan.record[first : first + plan.batch]]
+        steps = plan.record[first : first + plan.batch]
+        nets = [run._network(step, borrow=len(steps) == 1) for step in steps]
         for net, tested in zip(nets, test_set.measure(nets), strict=True):
             rows.append(_on_training_points(run, net, plan.keep) | tested)
     found = {name: np.array([row[name] for row in rows]) for name in rows[0]}

@@ -44,21 +44,26 @@ class Engine(ABC):
 
     @abstractmethod
     def _state(self) -> tuple[Array | Span, Array]:
-        """Copies of the first layer and of the pre-activations on the training points."""
+        """The first layer and the pre-activations on the training points; views will do."""
 
     def _count(self, **steps: int) -> None:
         for name, count in steps.items():
             self.taken[name] += count
             self.step += count
 
-    def network(self, step: int) -> Network:
-        """Train on until ``step``, and return the network there. Looking changes no later step."""
+    def network(self, step: int, borrow: bool = False) -> Network:
+        """Train on until ``step``, and return the network there. Looking changes no later step.
+
+        With ``borrow`` its arrays are not copied, and it is only good until training goes on.
+        """
         with np.errstate(all="ignore"):
             checkpoint()
             while self.step < step:
                 self._advance(step - self.step)
                 checkpoint()
             layer, z = self._state()
+        if not borrow:
+            layer, z = layer.copy(), z.copy()
         change, share = self.outer_change.copy(), (1 - self.problem.weight_decay) ** step
         net = Network(step, self.problem.a + change, change, z, share, dict(self.taken), layer)
         _ = net.train_outputs  # Raises if the last step overflowed.

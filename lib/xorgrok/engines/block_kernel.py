@@ -9,8 +9,8 @@ it runs out, the block ends early and a new hot set is chosen.
 
 import numpy as np
 
+from ..compiled import LANES, above, add, add_scaled, kernel, load, lowest_bit, splat, store
 from ..data import Array
-from .compiled import LANES, above, add, add_scaled, kernel, load, lowest_bit, splat, store
 
 _BLOCK = 512
 _WORD = 64 // LANES

@@ -40,4 +40,4 @@ class Dense(Engine):
         self._count(dense=1)
 
     def _state(self) -> tuple[Array, Array]:
-        return self._w.copy(), self._w @ self.problem.x.T
+        return self._w, self._w @ self.problem.x.T

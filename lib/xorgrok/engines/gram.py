@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ..compiled import kernel
 from ..data import Array
 from ..errors import DivergedError
 from ..network import Span
 from .base import Engine, Problem
-from .compiled import kernel
 
 SLICE = 2e9
 """Multiply-adds in one call of a kernel. Ctrl-C is only noticed between calls."""
@@ -88,4 +88,4 @@ class Gram(Engine):
             raise DivergedError(self.step)
 
     def _state(self) -> tuple[Span, Array]:
-        return Span(self.problem.w0, self._c.copy(), self.problem.x), self._z.copy()
+        return Span(self.problem.w0, self._c, self.problem.x), self._z

@@ -6,12 +6,12 @@ point i that activates it. Both engines here keep that sum and change it a row a
 
 import numpy as np
 
+from ..compiled import LANES
 from ..data import Array
 from ..network import Span
 from ..parallel import checkpoint
 from .base import Engine, Problem
 from .block_kernel import block_steps
-from .compiled import LANES
 from .gram import SLICE, Gram, loss_slopes
 from .stream_kernel import stream_steps
 
@@ -64,7 +64,7 @@ class _Tiled(Engine):
         self._table[:] = self._flat_table.reshape(n, self._tiles, LANES).transpose(1, 0, 2)
 
     def _span(self) -> Span:
-        return Span(self.problem.w0, self._c[:, : self._n].copy(), self.problem.x)
+        return Span(self.problem.w0, self._c[:, : self._n], self.problem.x)
 
 
 class Blocks(_Tiled):
@@ -89,7 +89,7 @@ class Blocks(_Tiled):
         self._count(sparse=steps)
 
     def _state(self) -> tuple[Span, Array]:
-        return self._span(), self._z[:, : self._n].copy()
+        return self._span(), self._z[:, : self._n]
 
 
 class Stream(_Tiled):
@@ -145,7 +145,7 @@ class Stream(_Tiled):
     def _state(self) -> tuple[Span, Array]:
         span, age = self._span(), (self.step - 1) % self._stretch + 1
         if self._drift[0] <= _SHOWN_ERROR * age * abs(self._pull).max():
-            return span, self._z[:, : self._n].copy()
+            return span, self._z[:, : self._n]
         return span, self._exact(span.coefficients)
 
 

@@ -1,9 +1,19 @@
-"""The kernel behind the heat map of P(f > 0) on the plane of the means."""
+"""Kernels that turn pre-activations into outputs."""
 
 import numpy as np
 
-from ..data import Array
 from .compiled import kernel
+from .data import Array
+
+
+@kernel
+def add_outputs(z: Array, offset: Array | None, a: Array, outputs: Array) -> None:
+    """Add ``a @ relu(z + offset)`` to ``outputs``, in one pass. NaN is passed on."""
+    for j in range(len(a)):
+        row, weight = np.ascontiguousarray(z[j]), a[j]
+        for k in range(len(outputs)):
+            value = row[k] if offset is None else row[k] + offset[j, k]
+            outputs[k] += weight * (0.0 if value <= 0 else value)
 
 
 @kernel

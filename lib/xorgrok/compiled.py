@@ -118,6 +118,17 @@ def positive(_: Any, test: Any, value: Any) -> Any:
 
 
 @intrinsic
+def chosen(_: Any, bits: Any, value: Any) -> Any:
+    """``value`` in each lane i for which bit i is set, and 0 in the others."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = builder.bitcast(args[0], ir.VectorType(ir.IntType(1), LANES))
+        return builder.select(lanes, args[1], _ZERO)
+
+    return _pack(types.uint16, value), build
+
+
+@intrinsic
 def magnitude(_: Any, value: Any) -> Any:
     """``abs(value)``."""
 
