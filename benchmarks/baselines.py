@@ -1,6 +1,6 @@
 """What a researcher would write without this library."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import torch
@@ -20,6 +20,7 @@ class TorchRun:
         self.a = torch.randn(config.width).sign() / config.width**0.5
         self.w = (config.init_scale * torch.randn(config.width, int(config.p))).requires_grad_()
         self.optimiser = torch.optim.SGD([self.w], lr=config.lr)
+        self.curve: list[tuple[float, float]] = []
 
     def _draw(self, count: int) -> tuple[torch.Tensor, torch.Tensor]:
         x, axis = torch.randn(count, int(self.config.p)), torch.randint(2, (count,))
@@ -29,22 +30,21 @@ class TorchRun:
     def _margins(self, x: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
         return y * (torch.relu(x @ self.w.T) @ self.a)
 
-    def train(self, steps: int, record: Collection[int] = ()) -> list[tuple[float, float]]:
-        """Train and test accuracy at the recorded steps; the first reuses the step's own pass."""
-        curve = []
+    def train(self, steps: int, record: Collection[int] = ()) -> Iterator[int]:
+        """Yield after each step. Recorded train accuracy reuses the step's own forward pass."""
         for step in range(steps + (steps in record)):
             margins = self._margins(self.x, self.y)
             if step in record:
                 with torch.no_grad():
                     tested = self._margins(self.x_test, self.y_test)
-                curve.append(
+                self.curve.append(
                     (float((margins > 0).float().mean()), float((tested > 0).float().mean()))
                 )
             if step < steps:
                 self.optimiser.zero_grad()
                 torch.nn.functional.softplus(-margins).mean().backward()
                 self.optimiser.step()
-        return curve
+            yield step
 
 
 class NumpyGram:

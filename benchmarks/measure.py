@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import psutil
@@ -21,6 +21,15 @@ def medians(jobs: Mapping[str, Callable[[], Any]], rounds: int = 3) -> dict[str,
             job()
             times[name].append(time.perf_counter() - began)
     return {name: statistics.median(values) for name, values in times.items()}
+
+
+def in_turns(slow: Iterable[Any], quick: Callable[[], Any], every: int) -> tuple[float, float]:
+    """Seconds of one long job, and mean seconds of a short one that is run between its steps."""
+    began, times = time.perf_counter(), []
+    for step, _ in enumerate(slow):
+        if step % every == 0:
+            times.append(medians({"quick": quick}, rounds=1)["quick"])
+    return time.perf_counter() - began - sum(times), statistics.mean(times)
 
 
 _CHILD = """

@@ -1,6 +1,6 @@
 """The engines against their baselines, each on one thread: ``python -m benchmarks.speed``."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ import xorgrok as xg
 from xorgrok.schedule import recorded_steps
 
 from .baselines import NumpyGram, TorchRun
-from .measure import machine, medians
+from .measure import in_turns, machine, medians
 
 LEFT, RIGHT = xg.Config(), xg.Config(lr=1e-16)
 
@@ -28,21 +28,15 @@ def _row(name: str, baseline: float, ours: float) -> None:
 
 def figure_1() -> None:
     """A step of the right panel, and a whole run of the left one, against PyTorch."""
-    (dense := TorchRun(RIGHT)).train(1)
-    took = medians(
-        {"torch": partial(dense.train, 5), "ours": _runs(RIGHT, 10_000, 5, record=[10_000])}
-    )
-    _row("A step of Figure 1, right, against PyTorch", took["torch"] / 5, took["ours"] / 50_000)
-    took = medians(
-        {
-            "before": _runs(LEFT, 100, 20),
-            "torch": lambda: TorchRun(LEFT).train(100, recorded_steps(100)),
-            "after": _runs(LEFT, 100, 20),
-        },
-        rounds=1,
-    )
-    ours = (took["before"] + took["after"]) / 40
-    _row("A whole run of Figure 1, left, against PyTorch", took["torch"], ours)
+    next((dense := TorchRun(RIGHT)).train(1))
+    slow, ours = in_turns(dense.train(40), _runs(RIGHT, 10_000, 2, record=[10_000]), every=5)
+    _row("A step of Figure 1, right, against PyTorch", slow / 40, ours / 20_000)
+
+    def whole_run() -> Iterator[int]:
+        yield from TorchRun(LEFT).train(100, recorded_steps(100))
+
+    slow, ours = in_turns(whole_run(), _runs(LEFT, 100, 10), every=10)
+    _row("A whole run of Figure 1, left, against PyTorch", slow, ours / 10)
 
 
 def dimension_and_cores() -> None:
