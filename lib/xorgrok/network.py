@@ -146,10 +146,9 @@ class Probe:
                 z = layer.coefficients @ kernel
             else:
                 z = net.weights @ self._x.T
-            return (
-                z,
-                initial if initial is None or net.init_share == 1 else net.init_share * initial,
-            )
+            if initial is not None and net.init_share != 1:
+                initial = net.init_share * initial
+        return z, initial
 
     def preactivations(self, net: Network) -> Array:
         """``<w_j, x>``, shape (width, count)."""

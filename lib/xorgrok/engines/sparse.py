@@ -166,7 +166,8 @@ def choose_sparse(problem: Problem, insist: bool) -> Engine:
         speed = gain * (off_diagonal + np.diag(problem.gram)).max()
         block = FROZEN_DRIFT / speed
         stretch = np.sqrt(8 * STALE_OUTPUT / (speed * gain * off_diagonal.max()))
-        largest = np.abs(problem.a).sum() * (abs(problem.w0) @ abs(problem.x).max(axis=0)).max()
+        heaviest = max(problem.w0.max(), -problem.w0.min())
+        largest = abs(problem.a).sum() * heaviest * abs(problem.x).sum(axis=1).max()
     if not (stretch >= _STRETCH.start and largest < 1e300):
         return Gram(problem)
     if block >= _SHORTEST_BLOCK and n <= _LARGEST_BLOCK_N:
