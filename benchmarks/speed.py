@@ -32,11 +32,13 @@ def figure_1() -> None:
     slow, ours = in_turns(dense.train(40), _runs(RIGHT, 10_000, 2, record=[10_000]), every=5)
     _row("A step of Figure 1, right, against PyTorch", slow / 40, ours / 20_000)
 
-    def whole_run() -> Iterator[int]:
-        yield from TorchRun(LEFT).train(100, recorded_steps(100))
+    def whole_run(record: list[int]) -> Iterator[int]:
+        yield from TorchRun(LEFT).train(100, record)
 
-    slow, ours = in_turns(whole_run(), _runs(LEFT, 100, 10), every=10)
-    _row("A whole run of Figure 1, left, against PyTorch", slow, ours / 10)
+    for record in (recorded_steps(100), [0, 1, 15, 100]):
+        slow, ours = in_turns(whole_run(record), _runs(LEFT, 100, 10, record=record), every=10)
+        name = f"A whole run of Figure 1, left, tested at {len(record)} steps, against PyTorch"
+        _row(name, slow, ours / 10)
 
 
 def dimension_and_cores() -> None:
