@@ -41,3 +41,13 @@ def test_a_figures_numbers_are_those_of_the_result():
     band = series["test, 10th to 90th percentile"]["y"]
     assert band.min() == pytest.approx(result["test_accuracy"].quantile(0.1, "run").min())
     assert set(series["chance"]["y"]) == {0.5}
+
+
+def test_undefined_resamples_widen_an_interval_and_a_few_do_not_void_it():
+    def mean_if_small(limit):
+        return lambda values: values.mean() if values.mean() < limit else np.nan
+
+    values = np.arange(20.0)
+    plain, rare = (xg.stats.bootstrap(values, mean_if_small(limit)) for limit in (99, 12.8))
+    assert -np.inf < rare.low < plain.low and rare.high == plain.high
+    assert xg.stats.bootstrap(values, mean_if_small(10)) == (9.5, -np.inf, np.inf)

@@ -51,7 +51,7 @@ def _render(root: Path, executed: dict[str, Path], stage: Path) -> None:
         shutil.copyfile(folder / f"{name}.ipynb", stage / "book" / f"{name}.ipynb")
         shutil.copytree(folder / "figures", stage / "_build/figures", dirs_exist_ok=True)
     command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
-    environment = {**os.environ, "PYTHONUTF8": "1"}
+    environment = {**os.environ, "PYTHONUTF8": "1", "NO_COLOR": "1"}
     ran = subprocess.run(
         [*command, "build", "-q", "-W", "--keep-going", str(stage)],
         cwd=ROOT,

@@ -14,7 +14,7 @@ stalls:
   cell_runs: 100
   fresh_runs: 1000
 phases:
-  cell_runs: 20
+  cell_runs: 30
 delay:
   cell_runs: 100
 forever:

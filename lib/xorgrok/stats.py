@@ -48,10 +48,17 @@ def error_bound(points: int) -> float:
 
 
 def bootstrap(values: Any, statistic: Callable[[Array], Any] = np.mean) -> Estimate:
-    """A statistic of ``values``, with a percentile interval from resampling their first axis."""
+    """A statistic of ``values``, with a percentile interval from resampling their first axis.
+
+    A resample on which the statistic is NaN widens the interval on both sides.
+    """
     values = np.asarray(values)
     picks = np.random.default_rng(0).integers(len(values), size=(1000, len(values)))
-    low, high = np.quantile([statistic(values[p]) for p in picks], [0.025, 0.975], method="nearest")
+    found = np.array([statistic(values[p]) for p in picks], dtype=float)
+    low, high = (
+        np.quantile(np.where(np.isnan(found), worst, found), level, method="nearest")
+        for level, worst in ((0.025, -np.inf), (0.975, np.inf))
+    )
     return Estimate(float(statistic(values)), float(low), float(high))
 
 

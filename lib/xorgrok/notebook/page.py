@@ -37,7 +37,9 @@ def _publish(data: dict[str, Any], metadata: dict[str, Any] | None = None) -> No
 
 
 def _cell(value: Any) -> str:
-    text = f"{value:.3g}" if isinstance(value, float) else str(value)
+    text = str(value)
+    if isinstance(value, float):
+        text = f"{value:,.0f}" if 999.5 <= abs(value) < 1e6 else f"{value:.3g}"
     return " ".join(text.replace("<", "&lt;").replace("|", r"\|").split())
 
 
@@ -106,19 +108,21 @@ class Page:
                 result = simulate(config, steps, runs, seed, **options)
                 if path:
                     save(result, path)
+        return self._with_cautions(result)
+
+    def _with_cautions(self, result: xr.Dataset) -> xr.Dataset:
         for caution in sorted(set(result.attrs["warnings"].splitlines()) - self._cautioned):
             self._cautioned.add(caution)
             self.say(f"*Caution.* {caution}")
         return result
 
-    @staticmethod
     def sweep(
-        config: Config, vary: dict[str, Any], steps: int, runs: int, seed: int, **options: Any
+        self, config: Config, vary: dict[str, Any], steps: int, runs: int, seed: int, **options: Any
     ) -> xr.Dataset:
         """:func:`xorgrok.sweep`, into a file from which an interrupted build resumes."""
         axes = [(name, _list_or(values)) for name, values in vary.items()]
         with cache_slot("sweep.nc", (config, axes, steps, seed, _key(options)), "sweeps") as path:
-            return sweep(config, vary, steps, runs, seed, out=path, **options)
+            return self._with_cautions(sweep(config, vary, steps, runs, seed, out=path, **options))
 
     @staticmethod
     def claims(config: Config, **options: Any) -> Report:
@@ -138,7 +142,7 @@ class Page:
         _publish({"text/markdown": text, "text/plain": text})
 
     def table(self, rows: Iterable[dict[str, Any]] | pd.DataFrame) -> None:
-        """Show rows as a table. Floats get three significant digits, and ``$maths$`` is set."""
+        """Show rows as a table. Floats get at least three digits, and ``$maths$`` is set."""
         records = rows.to_dict("records") if isinstance(rows, pd.DataFrame) else list(rows)
         if records:
             lines = [records[0], ["---"] * len(records[0]), *(row.values() for row in records)]

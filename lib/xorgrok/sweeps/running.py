@@ -86,9 +86,9 @@ def sweep(
     The other arguments are those of :func:`simulate`.
 
     Returns:
-        The variables of :func:`simulate` as floats, with dims (*axes, run, step), and
-        ``diverged`` with dims (*axes, run). Whatever else changes over the grid is a coordinate,
-        and is listed in the attribute ``also_changes``.
+        The variables of :func:`simulate` as floats, with dims ``(*axes, run, step)``, and
+        ``diverged`` with dims ``(*axes, run)``. Whatever else changes over the grid is a
+        coordinate, and is listed in the attribute ``also_changes``.
 
     >>> import xorgrok as xg
     >>> small = xg.Config(n=40, width=50)
