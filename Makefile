@@ -27,10 +27,11 @@ lint: $(call needs,test)
 		{ [ node_modules -nt package-lock.json ] || npm ci; } && npm run check; \
 	else echo "SKIPPED: the playground's lint and type checks, which need npm"; fi
 
+# nbmake skips whatever is under _build, so its copies of the chapters go elsewhere.
 test: lint
 	$(PY) -m tools.build --profile smoke --out _build/smoke
-	$(PY) -m tools.prepare _build/prepared
-	$(PY) -m tools.kernel pytest -q -n 2 --nbmake --nbmake-timeout 900 _build/prepared
+	$(PY) -m tools.prepare .nbmake
+	$(PY) -m tools.kernel pytest -q -n 2 --nbmake --nbmake-timeout 900 .nbmake
 	XORGROK_SITE=_build/smoke/html $(PY) -m pytest -q -n 2 --dist loadfile
 
 test-full: test
@@ -41,7 +42,7 @@ benchmark: $(call needs,benchmark)
 	$(PY) -m benchmarks.scaling
 
 clean:
-	rm -rf _build
+	rm -rf _build .nbmake
 
 .venv/.has-%: pyproject.toml
 	@for python in $(PYTHON) python3 python3.13 python3.12 python3.11 python; do \

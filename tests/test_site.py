@@ -20,7 +20,7 @@ from tools.chapters import ROOT, chapters
 PAGES = [*chapters(), *(path.stem for path in sorted((ROOT / "book").glob("*.md")))]
 UNTYPESET = """() => {
     const copy = document.querySelector('article').cloneNode(true);
-    copy.querySelectorAll('pre, code, mjx-container').forEach(node => node.remove());
+    copy.querySelectorAll('pre, code, .sig, mjx-container').forEach(node => node.remove());
     return copy.textContent.match(/.{0,30}(\\$|\\\\[a-z(\\[]|\\*\\*|\\| ---).{0,30}/g);
 }"""
 

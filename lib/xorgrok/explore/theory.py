@@ -46,8 +46,9 @@ def alignment(config: Config | None = None, seed: int = 0) -> Explorer:
     def draw(n: int, label_noise: float, epsilon: float) -> View:
         chosen = theory.theorem_regime(n, width=base.width, label_noise=label_noise)
         figure, ax = panels(height=3.8)
-        aligned_neurons(sample(chosen, seed), epsilon, ax)
-        note = f"One run, seed {seed}. Alignment takes a lead of {n ** (0.5 - 20 * epsilon):.3g}."
+        lead = f"alignment takes a lead of {n ** (0.5 - 20 * epsilon):.3g}"
+        aligned_neurons(sample(chosen, seed), epsilon, ax).set_title(lead)
+        note = f"One run, seed {seed}."
         return View(figure, chosen, note)
 
     sliders = [
