@@ -15,7 +15,9 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
     - tools.sphinx_site
+  recursive_update: true
   config:
+    html_theme_options: { navbar_persistent: [] } # Or a second search box gets a bar of its own.
     nb_ipywidgets_js: {} # Otherwise two scripts come from a CDN.
     nb_render_markdown_format: myst
     myst_heading_anchors: 3

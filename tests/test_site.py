@@ -89,6 +89,14 @@ def test_the_root_leads_to_the_opening_page_and_on_to_the_playground(visit, site
     tab.assert_clean()
 
 
+def test_the_menu_opens_on_a_phone(visit, site):
+    tab = visit(f"{site}book/data.html", viewport=PHONE)
+    tab.page.locator(".primary-toggle:visible").click()
+    tab.page.locator("nav").get_by_role("link", name="Feature learning").click(timeout=5000)
+    tab.page.wait_for_url("**/features.html")
+    tab.assert_clean()
+
+
 def test_search_finds_a_chapter(visit, site):
     tab = visit(f"{site}search.html?q=Bartlett")
     tab.page.locator("#search-results").get_by_role(

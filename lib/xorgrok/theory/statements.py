@@ -60,7 +60,7 @@ _ROWS = (
         _GOOD,
         "Along a mean, neurons of its sign (J1) grow like t, and the others (J2) far more slowly.",
     ),
-    ("Lemma A.9", "", (), "Test error is at most 2 exp(-c margin^2), for the normalised margin."),
+    ("Lemma A.9", "", (), "With normalised margin r, test error is at most 2 exp(-c r^2)."),
     (
         "Theorem 4.7",
         "",
