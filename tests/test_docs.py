@@ -45,7 +45,7 @@ def test_the_manual_lists_every_setting_and_variable():
         assert [name for name in names if f"`{name}`" not in text] == []
 
 
-@pytest.mark.parametrize("module", [xg, xg.plots, xg.explore, xg.notebook])
+@pytest.mark.parametrize("module", [xg, xg.plots, xg.explore, xg.notebook, xg.theory])
 def test_every_public_name_exists_and_is_documented(module):
     for name in module.__all__:
         assert not callable(item := getattr(module, name)) or item.__doc__, name

@@ -54,6 +54,7 @@ def test_a_page_is_whole(visit, site, folder, name):
     assert page.evaluate(UNTYPESET) is None
     assert page.locator("mjx-merror, .output.stderr, script[type*=widget]").count() == 0
     assert page.locator(".math").count() == page.locator(".math mjx-container").count()
+    assert page.locator(".py.property .field-list").count() == 0  # A colon, read as a type.
     images = "images => images.map(i => [i.naturalWidth, i.alt.length, i.alt.endsWith('.png')])"
     for width, alt_length, alt_is_a_file in page.locator("article img").evaluate_all(images):
         assert width > 0 and alt_length > 20 and not alt_is_a_file
@@ -70,6 +71,8 @@ def test_a_page_is_whole(visit, site, folder, name):
         boxes = page.locator(".xg-frames").all()
         assert boxes
         for box in boxes:
+            behind = box.evaluate("box => getComputedStyle(box.parentNode).backgroundColor")
+            assert behind == "rgba(0, 0, 0, 0)"  # The theme's light box would hide light text.
             slider, frames = box.get_by_role("slider"), []
             assert slider.evaluate("input => input.labels[0].textContent.trim().length") > 3
             for key in ("Home", "End"):

@@ -11,7 +11,7 @@ from .errors import DivergedError, ResultFileError, ResultWarning, SettingsError
 from .version import __version__
 
 if TYPE_CHECKING:
-    from . import controls, explore, notebook, plots, stats
+    from . import controls, explore, notebook, plots, stats, theory
     from .config import Config
     from .data import Sample, sample
     from .network import Network
@@ -42,7 +42,7 @@ _HOMES = {
     "summarise": "sweeps",
     "to_csv": "sweeps",
 }
-_MODULES = ("controls", "explore", "notebook", "plots", "stats")
+_MODULES = ("controls", "explore", "notebook", "plots", "stats", "theory")
 
 __all__ = [
     "Config",
@@ -72,6 +72,7 @@ __all__ = [
     "summarise",
     "sweep",
     "theorem_regime",
+    "theory",
     "to_csv",
 ]
 

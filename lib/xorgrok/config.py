@@ -62,7 +62,7 @@ class Config(BaseModel):
 
     @property
     def snr(self) -> float:
-        """``n * mu**4 / p``: the squared signal-to-noise ratio of a test point's output."""
+        """``n * mu**4 / p``, the squared signal-to-noise ratio of a test point's output."""
         return self.n * self.mu**4 / self.p
 
     @property

@@ -88,7 +88,7 @@ class Network:
 
     @property
     def plane_weights(self) -> Array:
-        """The first two columns of ``weights``: for XOR data, the plane of the means."""
+        """The first two columns of ``weights``. For XOR data, they are the plane of the means."""
         return self._columns(slice(2))
 
     def _columns(self, columns: slice) -> Array:

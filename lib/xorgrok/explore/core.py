@@ -98,11 +98,11 @@ def training(config: Config | None = None, seed: int = 0, run: int = 0) -> Explo
 
 
 def _curves(config: Config, steps: int, seed: int) -> View:
-    result = simulate(config, steps, runs=2, seed=seed)
+    result = simulate(config, steps, runs=4, seed=seed)
     figure, ax = plots.panels()
     plots.accuracy(result, ax).set_ylim(0.3, 1.03)
     note = (
-        f"2 runs of seed {seed}, {steps:,} steps. Laziness {config.laziness:.2g}, "
+        f"4 runs of seed {seed}, {steps:,} steps. Laziness {config.laziness:.2g}, "
         f"first-step margin {config.first_step_margin:.2g}."
     )
     return View(figure, config, note)

@@ -40,6 +40,7 @@ def _cell(value: Any) -> str:
     text = str(value)
     if isinstance(value, float):
         text = f"{value:,.0f}" if 999.5 <= abs(value) < 1e6 else f"{value:.3g}"
+    text = text.replace("<=", "≤").replace(">=", "≥")
     return " ".join(text.replace("<", "&lt;").replace("|", r"\|").split())
 
 
