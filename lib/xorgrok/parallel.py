@@ -37,6 +37,11 @@ def checkpoint() -> None:
         raise CancelledError
 
 
+def shows_progress(progress: bool) -> bool:
+    """Whether to report progress: if it is asked for, and TQDM_DISABLE is not set."""
+    return bool(progress) and not os.environ.get("TQDM_DISABLE")
+
+
 def worker_count(jobs: int | None, floats_each: float) -> int:
     """``jobs`` (by default every core), or as many fewer as fit in the memory that is free."""
     from joblib import cpu_count
@@ -61,7 +66,7 @@ def spread(
     pool = ThreadPoolExecutor(workers, initializer=lambda: setattr(_worker, "stop", stop))
     waiting = enumerate(items)
     running: dict[Future[R], int] = {}
-    quiet = not progress or bool(os.environ.get("TQDM_DISABLE"))
+    quiet = not shows_progress(progress)
     bar = tqdm(total=len(items), unit=unit, disable=quiet, delay=1, leave=False, miniters=0)
     with _blas().limit(limits=1), bar:
         try:

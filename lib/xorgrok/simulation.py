@@ -38,6 +38,11 @@ _OTHER_DIMS = {
 }
 
 
+def dims_of(name: str) -> tuple[str, ...]:
+    """The dims of a measured variable, after ``run``."""
+    return _OTHER_DIMS.get(name, ("step",))
+
+
 @dataclass(frozen=True)
 class Plan:
     """Everything that fixes the numbers of a run but its index. Build it with :func:`make_plan`."""
@@ -67,6 +72,14 @@ class Plan:
         return require_run(self.config, self.engine, self.sampling) + (
             self.batch * self._network_floats
         )
+
+    def coords(self, runs: int) -> dict[str, Any]:
+        """The coordinates of a Dataset of that many runs."""
+        coords: dict[str, Any] = {"run": np.arange(runs), "step": list(self.record)}
+        coords |= {"cluster": list(CLUSTERS), "engine": list(ENGINES)}
+        if "projections" in self.keep:
+            coords["mean"] = ["mu1", "mu2"]
+        return coords
 
     def result_floats(self) -> float:
         """The float64 values that one finished run takes up, with its bookkeeping."""
@@ -173,17 +186,14 @@ def assemble(plan: Plan, runs: Sequence[dict[str, Array]]) -> "xr.Dataset":
 
     variables = {
         name: (
-            ("run", *_OTHER_DIMS.get(name, ("step",))),
+            ("run", *dims_of(name)),
             np.stack([run[name] for run in runs]),
             {"description": DESCRIPTIONS[name]},
         )
         for name in DESCRIPTIONS
         if name in runs[0]
     }
-    coords: dict[str, Any] = {"run": np.arange(len(runs)), "step": list(plan.record)}
-    coords |= {"cluster": list(CLUSTERS), "engine": list(ENGINES)}
-    if "projections" in plan.keep:
-        coords["mean"] = ["mu1", "mu2"]
+    coords = plan.coords(len(runs))
     shown = {k: v for k, v in plan.config.summary().items() if v is not None}
     shown["train_outer"] = int(shown["train_outer"])  # netCDF has no booleans.
     how = {name: getattr(plan, name) for name in ("steps", "seed", "n_test", "engine", "sampling")}

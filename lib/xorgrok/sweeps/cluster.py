@@ -1,6 +1,5 @@
 """The counterpart of :func:`xorgrok.parallel.spread` on a Dask cluster."""
 
-import os
 import sys
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError
@@ -8,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from ..errors import SettingsError
+from ..parallel import shows_progress
 from ..settings import refuse
 from ..version import __version__
 
@@ -48,7 +48,7 @@ def spread_on_cluster(
             running[future.key] = index
             finished.add(future)
 
-    quiet = not progress or bool(os.environ.get("TQDM_DISABLE"))
+    quiet = not shows_progress(progress)
     with client, tqdm(total=len(items), unit="run", disable=quiet, delay=1, leave=False) as bar:
         if progress and not client.nthreads():
             print(f"Waiting for a worker to join {address}.", file=sys.stderr)

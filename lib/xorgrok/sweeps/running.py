@@ -16,7 +16,7 @@ from ..data import Array
 from ..engines import check_engine
 from ..errors import DivergedError, ResultWarning
 from ..files import check_writable
-from ..parallel import spread, worker_count
+from ..parallel import shows_progress, spread, worker_count
 from ..runs import run_floats
 from ..settings import boolean, optional, read, text
 from ..simulation import Plan, make_plan, measure_run
@@ -119,7 +119,7 @@ def sweep(
         done = {point: table.done[table.index(point)] for point in configs}
         # Run by run, not point by point, so that the time estimate meets every cost early.
         todo = [(point, run) for run in range(runs) for point in configs if not done[point][run]]
-        if progress and not os.environ.get("TQDM_DISABLE"):
+        if shows_progress(progress):
             counts = f"Computing {len(todo):,} of {len(configs) * runs:,} runs."
             print(side_effects(axes, configs.values()), counts, file=sys.stderr)
         tasks = [(plans[point], run) for point, run in todo]

@@ -16,7 +16,7 @@ from ..engines import ENGINES
 from ..limits import require_memory
 from ..measures import DESCRIPTIONS
 from ..results import cautions, stamp
-from ..simulation import _OTHER_DIMS, Plan
+from ..simulation import Plan, dims_of
 from .grid import Axes, Point, changing, label, side_effects
 
 if TYPE_CHECKING:
@@ -36,10 +36,6 @@ def variable_names(keep: tuple[str, ...]) -> list[str]:
     """What a run measures. It is known beforehand, since a run that diverges may report nothing."""
     left_out = {name for kind, names in _OPTIONAL.items() if kind not in keep for name in names}
     return [name for name in DESCRIPTIONS if name not in left_out]
-
-
-def _dims(name: str) -> tuple[str, ...]:
-    return _OTHER_DIMS.get(name, ("step",))
 
 
 def header(plan: Plan, axes: Axes) -> dict[str, Any]:
@@ -72,7 +68,7 @@ class Table:
         sizes |= {"cluster": len(CLUSTERS), "engine": len(ENGINES)}
         self.done, self.diverged = np.zeros(shape, dtype=bool), np.zeros(shape, dtype=bool)
         self._arrays = {
-            name: np.full((*shape, *(sizes[dim] for dim in _dims(name))), np.nan)
+            name: np.full((*shape, *(sizes[dim] for dim in dims_of(name))), np.nan)
             for name in variable_names(plan.keep)
         }
 
@@ -120,7 +116,7 @@ class Table:
 
         dims, shape = (*self.axes, "run"), self.done.shape[:-1]
         variables = {
-            name: ((*dims, *_dims(name)), values, {"description": DESCRIPTIONS[name]})
+            name: ((*dims, *dims_of(name)), values, {"description": DESCRIPTIONS[name]})
             for name, values in self._arrays.items()
         }
         variables |= {k: (dims, getattr(self, k), {"description": d}) for k, d in _MARKS.items()}
@@ -128,10 +124,7 @@ class Table:
             name: [np.nan if value is None else value for value in axis]
             for name, axis in self.axes.items()
         }
-        coords |= {"run": np.arange(self.done.shape[-1]), "step": list(self.plan.record)}
-        coords |= {"cluster": list(CLUSTERS), "engine": list(ENGINES)}
-        if "projections" in self.plan.keep:
-            coords["mean"] = ["mu1", "mu2"]
+        coords |= self.plan.coords(self.done.shape[-1])
 
         points = list(itertools.product(*self.axes.values()))
         summaries = {point: config.summary() for point, config in self.configs.items()}
