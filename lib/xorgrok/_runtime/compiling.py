@@ -22,7 +22,7 @@ class _Cache(FunctionCache):
 
 @cache
 def _make_callable_from_kernels(function: Function) -> None:
-    register_jitable(error_model="numpy")(function)
+    register_jitable(error_model="numpy", forceinline=True)(function)
 
 
 def kernel(function: Function, *parts: Function) -> Any:

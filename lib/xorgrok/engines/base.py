@@ -12,6 +12,7 @@ from ..model.activation import Activation
 from ..model.loss import LOSSES, Loss
 from ..model.network import Network, Span
 from ..settings import Config
+from .layout import zeros
 from .readout import read_out
 
 ENGINES = ("dense", "gram", "sparse")
@@ -74,12 +75,16 @@ class Engine(ABC):
         """Take from 1 to ``most`` steps, in well under a second if it can, and count them."""
 
     @abstractmethod
-    def _state(self) -> tuple[Array | Span, Array]:
-        """The first layer and the pre-activations on the training points; views will do."""
+    def _layer(self) -> Array | Span:
+        """The first layer. Here and below, a view will do."""
 
-    def _outputs(self, net: Network) -> Array:
-        """The outputs on the training points. It raises if the last step overflowed."""
-        return read_out(net, net.preactivations)
+    @abstractmethod
+    def _preactivations(self) -> Array:
+        """Those on the training points, shape (width, n), perhaps with padding after that."""
+
+    def _outputs(self) -> Array | None:
+        """The outputs on the training points, if they are at hand."""
+        return None
 
     def _count(self, **steps: int) -> None:
         for name, count in steps.items():
@@ -89,18 +94,37 @@ class Engine(ABC):
     def network(self, step: int, borrow: bool = False) -> Network:
         """Train on until ``step``, and return the network there. Looking changes no later step.
 
-        With ``borrow`` its arrays are not copied, and it is only good until training goes on.
+        With ``borrow`` it may lack its pre-activations, and is only good until training goes on.
         """
         with np.errstate(all="ignore"):
             checkpoint()
             while (before := self.step) < step:
                 self._advance(step - before)
                 checkpoint(self.step - before)
-            layer, z = self._state()
+            layer, outputs = self._layer(), self._outputs()
+            rows = np.empty((0, 0)) if borrow and outputs is not None else self._preactivations()
+        p, change = self.problem, self.outer_change.copy()
+        z = rows[:, : (n := len(p.y))]
         if not borrow:
             layer, z = layer.copy(), z.copy()
-        p, change = self.problem, self.outer_change.copy()
         share, taken = (1 - p.config.weight_decay) ** step, dict(self.taken)
         net = Network(step, p.a + change, change, z, share, taken, layer, activation=p.activation)
-        vars(net)["train_outputs"] = self._outputs(net)  # Fills the cached property, more quickly.
+        # Fills the cached property, more quickly. It raises if the last step overflowed.
+        vars(net)["train_outputs"] = read_out(net, rows)[:n] if outputs is None else outputs
         return net
+
+
+class InSpan(Engine):
+    """An engine that holds W = W0 + C X as C. The rows of C and of z are padded for the kernels."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self._n = n = len(problem.y)
+        self._z, self._c = zeros(2, len(problem.a), n)
+        np.matmul(problem.w0, problem.x.T, out=self._z[:, :n])
+
+    def _layer(self) -> Span:
+        return Span(self.problem.w0, self._c, self.problem.x)
+
+    def _preactivations(self) -> Array:
+        return self._z

@@ -6,6 +6,7 @@ from . import sparse
 from .base import Engine, Problem
 from .dense import Dense
 from .gram import Gram
+from .product import MOST_POINTS
 
 
 def check_engine(engine: str, config: Config) -> None:
@@ -16,8 +17,8 @@ def check_engine(engine: str, config: Config) -> None:
 
 
 def _is_dense(engine: str, n: int, d: float) -> bool:
-    # Per neuron, a dense step costs 4nd operations and a Gram step 2n^2.
-    return engine == "dense" or (engine == "auto" and 2 * d <= n)
+    # Per neuron, a dense step costs 4nd operations. A Gram step costs 2n^2, or half for small n.
+    return engine == "dense" or (engine == "auto" and (4 if n <= MOST_POINTS else 2) * d <= n)
 
 
 def floats_needed(engine: str, n: int, d: float, width: int) -> float:
@@ -25,7 +26,7 @@ def floats_needed(engine: str, n: int, d: float, width: int) -> float:
     inputs = (n + width) * float(d)
     if _is_dense(engine, n, d):
         return 4 * inputs + 5.0 * n * width
-    return 2 * inputs + 4.0 * n * n + 9.0 * (n + 16) * width
+    return 2 * inputs + 4.0 * n * n + (13.0 if n <= MOST_POINTS else 10.0) * (n + 16) * width
 
 
 def start(problem: Problem, engine: str) -> Engine:

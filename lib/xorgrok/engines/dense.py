@@ -42,5 +42,8 @@ class Dense(Engine):
             self.outer_change += config.lr * second - config.weight_decay * a
         self._count(dense=1)
 
-    def _state(self) -> tuple[Array, Array]:
-        return self._w, self._w @ self.problem.x.T
+    def _layer(self) -> Array:
+        return self._w
+
+    def _preactivations(self) -> Array:
+        return self._w @ self.problem.x.T

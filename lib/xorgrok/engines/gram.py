@@ -8,8 +8,10 @@ import numpy as np
 from .._runtime.arrays import Array
 from .._runtime.compiling import Function, kernel
 from ..errors import DivergedError
-from ..model.network import Span
-from .base import Engine, Problem
+from .base import InSpan, Problem
+from .layout import zeros
+from .product import PARTS, Factor, add_product
+from .simd import LANES
 
 SLICE = 2e9
 """Multiply-adds in one call of a kernel. Ctrl-C is only noticed between calls."""
@@ -21,27 +23,28 @@ def _compiled(phi: Function, slope: Function, g: Function) -> Any:
 
     def gram_steps(
         steps: int,
-        problem: tuple[Array, Array, Array],
+        problem: tuple[Array, Factor, Array, Array],
         settings: tuple[float, float, bool, float],
         state: tuple[Array, Array, Array],
         scratch: tuple[Array, Array],
     ) -> int:
         """Take ``steps`` steps in place; return how many were taken before any overflow."""
-        (gram, y, a0), (rate, decay, train_outer, leak) = problem, settings
+        (gram, factor, y, a0), (rate, decay, train_outer, leak) = problem, settings
         (z, c, outer_change), (dc, dz) = state, scratch
-        width, n = z.shape
-        outputs, pull, keep = np.zeros(n), np.empty(n), 1 - decay
+        width, n = len(a0), len(y)
+        outer, outputs, pull, keep = np.empty(width), np.zeros(n), np.empty(n), 1 - decay
         for j in range(width):
-            a = a0[j] + outer_change[j]
+            outer[j] = a0[j] + outer_change[j]
+            a, z_j = outer[j], z[j]
             for i in range(n):
-                outputs[i] += a * phi(z[j, i], leak)
+                outputs[i] += a * phi(z_j[i], leak)
         for step in range(steps):
             for i in range(n):
                 if not np.isfinite(outputs[i]):
                     return step
                 pull[i] = y[i] * g(y[i] * outputs[i])
             for j in range(width):
-                a, z_j, c_j, dc_j = a0[j] + outer_change[j], z[j], c[j], dc[j]
+                a, z_j, c_j, dc_j = outer[j], z[j], c[j], dc[j]
                 for i in range(n):
                     dc_j[i] = move = rate * a * pull[i] * slope(z_j[i], leak)
                     c_j[i] = keep * c_j[i] + move
@@ -50,38 +53,44 @@ def _compiled(phi: Function, slope: Function, g: Function) -> Any:
                     for i in range(n):
                         total += pull[i] * phi(z_j[i], leak)
                     outer_change[j] += rate * total - decay * a
-            np.dot(dc, gram, dz)
+                if decay:
+                    for i in range(n):
+                        z_j[i] *= keep
+            if not add_product(z, dc, None, outer, factor):
+                np.dot(dc, gram, dz)
+                for j in range(width):
+                    z_j, dz_j = z[j], dz[j]
+                    for i in range(n):
+                        z_j[i] += dz_j[i]
             outputs[:] = 0
             for j in range(width):
-                a, z_j, dz_j = a0[j] + outer_change[j], z[j], dz[j]
+                outer[j] = a0[j] + outer_change[j]
+                a, z_j = outer[j], z[j]
                 for i in range(n):
-                    z_j[i] = value = keep * z_j[i] + dz_j[i]
-                    outputs[i] += a * phi(value, leak)
+                    outputs[i] += a * phi(z_j[i], leak)
         return steps
 
-    return kernel(gram_steps, phi, slope, g)
+    return kernel(gram_steps, phi, slope, g, add_product, *PARTS)
 
 
-class Gram(Engine):
-    """2 n^2 width operations a step, at any step size."""
+class Gram(InSpan):
+    """At most 2 n^2 width operations a step, at any step size."""
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        self._z = problem.w0 @ problem.x.T
-        self._c = np.zeros_like(self._z)
-        self._scratch = np.empty_like(self._z), np.empty_like(self._z)
+        gram, factor = problem.gram, Factor.of(problem.gram, problem.a, gram=True)
+        dc, dz = np.empty((2, len(problem.a), self._n))
+        if factor.points:  # add_product reads padded rows.
+            gram, dc = np.pad(gram, ((0, -self._n % LANES), (0, 0))), zeros(*dc.shape)
+        self._fixed, self._scratch = (gram, factor, problem.y, problem.a), (dc, dz)
 
     def _advance(self, most: int) -> None:
         p, config, phi = self.problem, self.problem.config, self.problem.activation
-        n = len(p.y)
-        steps = min(most, 1 + int(SLICE / ((n + 100) * self._z.size)))
-        settings = config.lr / n, config.weight_decay, config.train_outer, phi.leak
+        steps = min(most, 1 + int(SLICE / ((self._n + 100) * self._z.size)))
+        settings = config.lr / self._n, config.weight_decay, config.train_outer, phi.leak
         state = self._z, self._c, self.outer_change
         gram_steps = _compiled(phi.value, phi.slope, p.loss.g)
-        taken = gram_steps(steps, (p.gram, p.y, p.a), settings, state, self._scratch)
+        taken = gram_steps(steps, self._fixed, settings, state, self._scratch)
         self._count(gram=taken)
         if taken < steps:
             raise DivergedError(self.step)
-
-    def _state(self) -> tuple[Span, Array]:
-        return Span(self.problem.w0, self._c, self.problem.x), self._z

@@ -14,7 +14,10 @@ from .activation import RELU, Activation
 
 @dataclass(frozen=True)
 class Span:
-    """A first layer held as ``init_share * w0 + coefficients @ x``, and not multiplied out."""
+    """A first layer held as ``init_share * w0 + coefficients @ x``, and not multiplied out.
+
+    Any columns of ``coefficients`` past the number of points are padding.
+    """
 
     w0: Array
     coefficients: Array
@@ -73,7 +76,8 @@ class Network:
         layer = self.layer
         if not isinstance(layer, Span):
             return layer[:, axes]
-        return self.init_share * layer.w0[:, axes] + layer.coefficients @ layer.x[:, axes]
+        learnt = layer.coefficients[:, : len(layer.x)] @ layer.x[:, axes]
+        return self.init_share * layer.w0[:, axes] + learnt
 
     def read_out(self, preactivations: Array) -> Array:
         """The outputs, shape (count,), from pre-activations of shape (width, count)."""

@@ -33,9 +33,9 @@ def read_run(plan: Plan, index: int, C: float, epsilon: float) -> tuple[Readings
         found = at_start(run.data, counts, C, epsilon)
         engine, trajectory = start(run.problem, plan.engine), Trajectory(run, counts, C, epsilon)
 
-        def observed(last: int, borrow: bool) -> Network:
+        def observed(last: int, _borrow: bool = False) -> Network:
             for step in range(trajectory.next_step, last + 1):
-                trajectory.observe(net := engine.network(step, borrow or step < last))
+                trajectory.observe(net := engine.network(step))
             return net
 
         errors = {}
@@ -43,7 +43,7 @@ def read_run(plan: Plan, index: int, C: float, epsilon: float) -> tuple[Readings
             errors[at.net.step] = 1 - VARIABLES["test_accuracy"].compute(at)
         margins = normalised_margins(run, at.net)
         if plan.steps > at.net.step:
-            observed(plan.steps, borrow=True)
+            observed(plan.steps)
         found |= trajectory.readings()
         found |= on_test_points(plan.config, errors, margins, plan.n_test, C, epsilon)
     return found, {name: [finite(v) for v in trajectory.curves[name]] for name in CURVES}

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..._runtime.arrays import Array
 from ..._runtime.compiling import kernel
-from .simd import LANES, above, add, add_scaled, load, lowest_bit, splat, store
+from ..simd import LANES, above, add, add_scaled, load, lowest_bit, splat, store
 
 _BLOCK = 512
 _WORD = 64 // LANES

@@ -21,8 +21,8 @@ import numpy as np
 from ..._runtime.arrays import Array
 from ..._runtime.compiling import kernel
 from ...model.loss import logistic_g
-from .layout import zeros
-from .simd import (
+from ..layout import zeros
+from ..simd import (
     LANES,
     LINE,
     above,

@@ -6,14 +6,13 @@ import numpy as np
 
 from ..._runtime.arrays import Array
 from ..._runtime.threads import checkpoint
-from ...model.network import Network, Span
 from ...settings import Config
-from ..base import Engine, Problem
+from ..base import Engine, InSpan, Problem
 from ..gram import SLICE
-from ..readout import read_out
+from ..layout import into_panels, padded, zeros
+from ..readout import add_up
+from ..simd import LANES
 from .block_kernel import block_steps
-from .layout import into_panels, padded, zeros
-from .simd import LANES
 from .stream_kernel import Fixed, Scratch, State, stream_steps
 
 FROZEN_DRIFT = 1e-10
@@ -21,23 +20,21 @@ FROZEN_DRIFT = 1e-10
 STALE_OUTPUT = 1e-12
 """Most that an output, and so log g, may be off in the stream engine."""
 _SHOWN_ERROR = 5e-10  # Past this relative error, reported pre-activations are recomputed from C.
-_SHORTEST_BLOCK = 128
+_SHORTEST_BLOCK = 64
 _LARGEST_BLOCK_N = 512  # Beyond it, one neuron's subsystem outgrows the cache.
 _NEURONS_A_CALL = 256
 _PANEL_BYTES = 400_000  # Neurons of one sign read half of a panel's rows, which should stay in L2.
 _STRETCH = range(8, 1025)
 
 
-class _Tiled(Engine):
-    """State padded to whole packs, and the table of rows for the g of the last refresh."""
+class _Tiled(InSpan):
+    """An engine with a table of rows for the g of the last refresh."""
 
     _table: Array
 
     def __init__(self, problem: Problem, stretch: int) -> None:
         super().__init__(problem)
-        self._n, self._stretch, self._leak = len(problem.y), stretch, problem.config.leak
-        self._z0 = problem.w0 @ problem.x.T
-        self._c = zeros(*self._z0.shape)
+        self._stretch, self._leak = stretch, problem.config.leak
         self._diagonal = padded(np.diag(problem.gram))
         self._rate = problem.a * (problem.config.lr / self._n)
 
@@ -51,9 +48,6 @@ class _Tiled(Engine):
         if self._leak:
             self._table *= 1 - self._leak
 
-    def _span(self) -> Span:
-        return Span(self.problem.w0, self._c[:, : self._n], self.problem.x)
-
 
 class Blocks(_Tiled):
     """Freezes g for a stretch of steps, which makes the neurons independent of each other."""
@@ -61,11 +55,11 @@ class Blocks(_Tiled):
     def __init__(self, problem: Problem, stretch: int) -> None:
         super().__init__(problem, stretch)
         self._table = zeros(self._c.shape[1] // LANES, self._n, LANES)
-        self._z, self._kick_rates = padded(self._z0), np.ones(len(problem.a))
+        self._kick_rates = np.ones(len(problem.a))
 
     def _freeze(self) -> tuple[Array, ...]:
         p, leak = self.problem, self._leak
-        self._refresh_table(p.a @ p.activation(self._z[:, : self._n]))
+        self._refresh_table(add_up(self._z, p.a, p.activation)[: self._n])
         reach = padded(abs(self._rows).max(axis=0))
         base = leak * (padded(self._rows.sum(axis=0)) + self._pull * self._diagonal)
         return self._table, (1 - leak) * self._pull, self._diagonal, reach, base
@@ -83,41 +77,36 @@ class Blocks(_Tiled):
             self._c += np.outer(steps * self._leak * self._rate, self._pull)
         self._count(sparse=steps)
 
-    def _state(self) -> tuple[Span, Array]:
-        return self._span(), self._z[:, : self._n]
-
-    def _outputs(self, net: Network) -> Array:
-        return read_out(net, self._z)[: self._n]  # Whole rows lie together, and need no copy.
-
 
 class Stream(_Tiled):
     """Follows g at every step. The stale table only screens for signs; C itself is exact."""
 
     def __init__(self, problem: Problem, stretch: int, slack: Array) -> None:
         super().__init__(problem, stretch)
-        width, n = self._z0.shape
+        width, n = len(problem.a), self._n
+        self._z0 = self._z  # The kernel moves a copy of its own, in panels.
         self._slack, self._order = padded(slack), np.argsort(problem.a > 0, kind="stable")
         self._back = np.argsort(self._order)
         length = LANES * min(-(-n // LANES), max(1, _PANEL_BYTES // (8 * LANES * n)))
         z, velocity = zeros(2, -(-n // length), width, length)
         self._table = zeros(len(z), n, length)
-        active, *earlier = np.zeros((3, width, -(-n // 64)), np.int64)
-        flags = active, active.view(np.uint16), *earlier, np.zeros(width, bool), np.zeros(1)
+        active, before, steady = np.zeros((3, width, -(-n // 64)), np.int64)
+        flags = active, active.view(np.uint16), before, steady, np.zeros(width, bool), np.zeros(1)
         self._now = State(z, velocity, self._c, zeros(n), *flags)
         self._scratch = Scratch.for_network(width, n)
 
     def _exact(self, neurons: Any = slice(None)) -> Array:
         z = self._c[neurons, : self._n] @ self.problem.gram
-        z += self._z0[neurons]
+        z += self._z0[neurons, : self._n]
         return z
 
     def _refresh(self) -> None:
         """Make the pre-activations exact again, and the table that of the present g."""
         p, now = self.problem, self._now
-        z = self._exact(self._order) if self.step else self._z0[self._order]
+        z = self._exact(self._order) if self.step else self._z0[self._order, : self._n]
         into_panels(now.z, z)
         now.z[-1, :, (self._n - 1) % now.z.shape[2] + 1 :] = -np.inf  # Never in doubt.
-        now.outputs[: self._n], now.drift[0] = p.a[self._order] @ p.activation(z), 0
+        now.outputs[: self._n], now.drift[0] = add_up(z, p.a[self._order], p.activation), 0
         bits = np.packbits(z > 0, axis=1, bitorder="little")
         now.active.view(np.uint8)[:, : bits.shape[1]] = bits
         self._refresh_table(now.outputs[: self._n])
@@ -144,16 +133,16 @@ class Stream(_Tiled):
         motion = age * abs(self._pull).max() * max(slack, self._diagonal.max())
         return self._now.drift[0] * slack <= _SHOWN_ERROR * motion
 
-    def _state(self) -> tuple[Span, Array]:
+    def _preactivations(self) -> Array:
         if not self._accurate:
-            return self._span(), self._exact() if self.step else self._z0
+            return self._exact() if self.step else self._z0
         z = self._now.z.swapaxes(0, 1)[self._back].reshape(len(self._c), -1)[:, : self._n]
         if (doubtful := self._now.doubtful[self._back]).any():
             z[doubtful] = self._exact(doubtful)
-        return self._span(), z
+        return z
 
-    def _outputs(self, net: Network) -> Array:
-        return self._now.outputs[: self._n].copy() if self._accurate else super()._outputs(net)
+    def _outputs(self) -> Array | None:
+        return self._now.outputs[: self._n].copy() if self._accurate else None
 
 
 def unsupported(config: Config) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..._runtime.arrays import Array
+from .._runtime.arrays import Array
 from .simd import LANES
 
 
@@ -24,9 +24,10 @@ def padded(values: Array) -> Array:
     return copy
 
 
-def into_panels(out: Array, rows: Array) -> None:
+def into_panels(out: Array, rows: Array) -> Array:
     """Cut each row into pieces, and put those of row i in ``out[:, i]``."""
     length = out.shape[2]
     for index, panel in enumerate(out):
         columns = rows[:, index * length : (index + 1) * length]
         panel[: len(rows), : columns.shape[1]] = columns
+    return out

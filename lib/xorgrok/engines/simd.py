@@ -2,7 +2,7 @@
 
 A *pack* is LANES float64 values, which LLVM maps to whatever vector registers the processor has.
 numba's own vectoriser neither keeps a running sum of rows in registers nor makes bit masks, and
-the sparse kernels spend nearly all their time on those two things.
+the kernels spend nearly all their time on those two things.
 """
 
 from typing import Any
@@ -118,6 +118,12 @@ def add(_: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
+def minus(_: Any, left: Any, right: Any) -> Any:
+    """``left - right``."""
+    return _pack(left, right), lambda c, builder, s, args: builder.fsub(*args)
+
+
+@intrinsic
 def add_scaled(_: Any, left: Any, scale: Any, right: Any) -> Any:
     """``left + scale * right``, for three packs."""
 
@@ -138,6 +144,12 @@ def times(_: Any, left: Any, right: Any) -> Any:
 def least(_: Any, left: Any, right: Any) -> Any:
     """The smaller of the two in each lane."""
     return _pack(left, right), lambda c, b, s, args: b.select(b.fcmp_ordered("<", *args), *args)
+
+
+@intrinsic
+def most(_: Any, left: Any, right: Any) -> Any:
+    """The larger of the two in each lane."""
+    return _pack(left, right), lambda c, b, s, args: b.select(b.fcmp_ordered(">", *args), *args)
 
 
 @intrinsic
@@ -188,3 +200,9 @@ def above(_: Any, left: Any, right: Any) -> Any:
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The index of the lowest set bit of an integer, or 64 if there is none."""
     return types.int64(types.int64), lambda c, b, s, args: b.cttz(args[0], ir.IntType(1)(0))
+
+
+@intrinsic
+def count_bits(_: Any, bits: Any) -> Any:
+    """How many bits of an integer are set."""
+    return types.int64(types.int64), lambda c, builder, s, args: builder.ctpop(args[0])
