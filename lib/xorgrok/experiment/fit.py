@@ -11,6 +11,7 @@ from .._runtime.arrays import Array
 from .._runtime.memory import require_memory
 from ..engines.base import Engine, Problem
 from ..engines.choice import check_engine, floats_needed, start
+from ..engines.readout import Probe
 from ..errors import SettingsError, refuse
 from ..model.data import initial_network
 from ..model.network import Network
@@ -43,6 +44,13 @@ def _barely_moved(problem: Problem, before: Array, net: Network) -> list[str]:
         f"{net.step:,} steps at lr={lr:g} have barely moved the network: {cause}. The default lr "
         "is the paper's; on data of ordinary size, try lr=0.1 and more steps."
     ]
+
+
+def _predictor(problem: Problem, x_test: Array) -> Callable[[Network], Array]:
+    """The outputs at the test points. A probe is quicker, but keeps a few arrays of their size."""
+    if len(x_test) * max(len(problem.a), len(problem.y)) > 2**21:
+        return lambda net: net.predict(x_test)
+    return Probe(x_test, np.zeros(1), reuse=True).outputs
 
 
 def _holds(until: Callable[[Network], Any], net: Network) -> bool:
@@ -149,10 +157,11 @@ def fit(
     problem = Problem(x, y.copy(), w0, a.copy(), config)
     trainer, variables, rows = start(problem, engine), variables_with(["test"] * tested), {}
     before = trainer.network(0).train_outputs
+    predict = _predictor(problem, x_test) if tested else None
     for net, met in _recorded(trainer, record, steps, until):
         at = Step(problem, net, Tally(len(y_test) if tested else 0))
-        if tested:
-            at.test.add(y_test * net.predict(x_test), np.zeros(len(y_test), dtype=int))
+        if predict:
+            at.test.add(y_test * predict(net), np.zeros(len(y_test), dtype=int))
         with np.errstate(over="ignore"):
             rows[net.step] = [each.compute(at) for each in variables.values()]
         if met:
