@@ -9,6 +9,8 @@ import psutil
 
 from ..errors import SettingsError
 
+_NOT_WORTH_ASKING = 2**20  # Asking the system takes as long as a tenth of a small run.
+
 
 @cache
 def group_limit(root: Path = Path("/")) -> float:
@@ -40,7 +42,7 @@ def free_bytes() -> float:
 
 def require_memory(floats: float, what: str, lower: str) -> None:
     """Raise unless ``floats`` float64 values fit in the memory that is free."""
-    if 8 * floats > (free := free_bytes()):
+    if floats > _NOT_WORTH_ASKING and 8 * floats > (free := free_bytes()):
         raise SettingsError(
             f"{what} needs about {8 * floats / 1e9:,.3g} GB of memory, and {free / 1e9:.3g} GB "
             f"is free; lower {lower}"

@@ -69,6 +69,7 @@ def as_finished(
     # arrays to the system, and faulting them in again takes a fifth of a short run.
     np.empty(30 * 2**20, dtype=np.uint8)
     stop, seats, counting = threading.Event(), threading.Semaphore(workers), threading.Lock()
+    worker = threading.local()
 
     def task(index: int) -> tuple[int, R]:
         left = work
@@ -86,7 +87,8 @@ def as_finished(
         with seats:
             _report.set(report)
             report(0)
-            one_blas_thread()  # OpenMP keeps a limit for each thread. The caller undoes the rest.
+            if not hasattr(worker, "limit"):
+                worker.limit = one_blas_thread()  # OpenMP has one for each thread.
             found = function(items[index])
             report(left)
         return index, found

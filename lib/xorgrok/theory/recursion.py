@@ -5,6 +5,7 @@ floats, so that products of n and t cannot overflow.
 """
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -171,9 +172,9 @@ def count_model(
         return _centre_margins(sizes, active, signs, kept), sizes
 
     workers = worker_count(jobs, 100.0 * width)
-    margins, sizes = map(
-        np.array, zip(*in_parallel(one_run, range(runs), workers, progress), strict=True)
-    )
+    batches = np.array_split(range(runs), min(runs, 100))  # One run is too short to hand out.
+    found = in_parallel(lambda batch: [*map(one_run, batch.tolist())], batches, workers, progress)
+    margins, sizes = map(np.array, zip(*chain(*found), strict=True))
     variables = {
         "centre_margin": (("run", "step", "cluster"), margins),
         "cluster_count": (("run", "cluster"), sizes.sum(axis=1)),
