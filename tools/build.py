@@ -30,12 +30,13 @@ _CACHE_DAYS = 14
 def _execute_all(root: Path, profile: str, names: list[str], cache: Path) -> dict[str, Path]:
     sources, values = chapters(root), parameters(profile, root)
     check_names(names, sources)
-    # Two at a time: one chapter's runs fill the cores while another draws its figures.
+    # Two at a time: one chapter's runs fill the cores while another draws its figures. The last
+    # chapters go first, since they use one core for minutes and would leave the others idle.
     pool = ThreadPoolExecutor(2)
     try:
         jobs = {
             pool.submit(execute, sources[n], values[n], profile in _CHECKED_PROFILES, cache): n
-            for n in names or sources
+            for n in names or reversed(sources)
         }
         return {jobs[job]: job.result() for job in as_completed(jobs)}
     finally:
