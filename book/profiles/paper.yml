@@ -3,6 +3,7 @@ all:
   runs: 100
   large_runs: 20
   large_steps: 1000
+  fixed_steps: 50
   claim_runs: 100
 one-step:
   width_runs: 100
