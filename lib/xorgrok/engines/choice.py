@@ -26,7 +26,7 @@ def floats_needed(engine: str, n: int, d: float, width: int) -> float:
     inputs = (n + width) * float(d)
     if _is_dense(engine, n, d):
         return 4 * inputs + 5.0 * n * width
-    return 2 * inputs + 4.0 * n * n + (13.0 if n <= MOST_POINTS else 10.0) * (n + 16) * width
+    return 2 * inputs + 4.0 * n * n + (13.0 if n <= MOST_POINTS else 9.0) * (n + 16) * width
 
 
 def start(problem: Problem, engine: str) -> Engine:
