@@ -36,7 +36,7 @@ def _execute_all(root: Path, profile: str, names: list[str], cache: Path) -> dic
     try:
         jobs = {
             pool.submit(execute, sources[n], values[n], profile in _CHECKED_PROFILES, cache): n
-            for n in names or reversed(sources)
+            for n in names or list(reversed(sources))
         }
         return {jobs[job]: job.result() for job in as_completed(jobs)}
     finally:
