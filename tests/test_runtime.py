@@ -1,19 +1,23 @@
 """Threads, progress, Ctrl-C and memory limits."""
 
+import gc
 import os
 import re
 import signal
 import subprocess
 import sys
 import threading
+import weakref
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from unittest import mock
 
+import numpy as np
 import pytest
 
 import xorgrok as xg
 from xorgrok._runtime import memory, threads
+from xorgrok._runtime.compiling import kernel
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs a terminal and SIGINT")
 
@@ -128,3 +132,19 @@ def test_a_job_past_that_limit_is_refused(monkeypatch):
     monkeypatch.setattr(memory, "group_limit", lambda: 1e6)
     with pytest.raises(xg.SettingsError, match="GB is free"):
         xg.simulate(xg.Config())
+
+
+def test_a_kernel_that_counts_no_references_neither_keeps_an_array_nor_makes_one():
+    def double(arrays):
+        row = arrays[0][1]
+        row[0] *= 2
+
+    values = np.ones((2, 2))
+    alive = weakref.ref(values)
+    kernel(double, allocates=False)((values,))
+    assert values.tolist() == [[1, 1], [2, 1]]
+    del values
+    gc.collect()
+    assert alive() is None
+    with pytest.raises(Exception, match="NRT"):
+        kernel(lambda count: np.zeros(count).sum(), allocates=False)(3)

@@ -12,6 +12,8 @@ from numba.extending import register_jitable
 from .sources import NUMERICAL
 
 Function = Callable[..., Any]
+# No kernel is called from C, and an entry point for that takes time to compile.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _Cache(FunctionCache):
@@ -22,16 +24,20 @@ class _Cache(FunctionCache):
 
 @cache
 def _make_callable_from_kernels(function: Function) -> None:
-    register_jitable(error_model="numpy", forceinline=True)(function)
+    register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
-def kernel(function: Function, *parts: Function) -> Any:
-    """Compile without the GIL. ``parts`` are plain functions that it calls, as from a closure."""
+def kernel(function: Function, *parts: Function, allocates: bool = True) -> Any:
+    """Compile without the GIL. ``parts`` are plain functions that it calls, as from a closure.
+
+    One that allocates no array need not count references, and so compiles sooner.
+    """
     for part in parts:
         _make_callable_from_kernels(part)
     # numba names a cache file after its function, and notices edits to that function's file alone.
     function.__qualname__ = "_".join([*(f.__name__ for f in (function, *parts)), NUMERICAL])
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    options: dict[str, Any] = {**_OPTIONS, "nogil": True, "_nrt": allocates}
+    compiled: Any = numba.njit(**options)(function)
     if all(part.__module__.startswith("xorgrok.") for part in parts):
         with suppress(RuntimeError, OSError):  # There is nowhere to write.
             compiled._cache = _Cache(function)  # noqa: SLF001  (numba has no public way to set it)

@@ -162,7 +162,7 @@ def add_product(z: Array, now: Array, before: Any, a: Array, f: Factor) -> bool:
 
 
 PARTS = _change, _find_typical, _list_departures
-_add_product = kernel(add_product, *PARTS)
+_add_product = kernel(add_product, *PARTS, allocates=False)
 
 
 class Product:

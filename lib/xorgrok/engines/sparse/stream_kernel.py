@@ -221,4 +221,4 @@ def _stream_steps(steps: int, most_slack: float, leak: Any, f: Fixed, s: State, 
 
 
 _PARTS = _resolve, _list_rows, _move, _set_pull, logistic_g
-stream_steps = kernel(_stream_steps, *_PARTS)
+stream_steps = kernel(_stream_steps, *_PARTS, allocates=False)
