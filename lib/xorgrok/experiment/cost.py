@@ -29,9 +29,8 @@ def run_floats(plan: Plan) -> float:
         plan.data.check(config, plan.n_test)
     d = column_count(config, sampling, plan.held)
     floats = training_floats(plan.engine, config, config.n, d, plan.held)
-    floats += sample_floats(config, d, plan.held) * (2 if plan.train else 1) + math.prod(
-        _batch(plan)
-    )
+    copies = 2 if plan.train else 1  # A reader's loop gets a Sample of its own.
+    floats += copies * sample_floats(config, d, plan.held) + math.prod(_batch(plan))
     require_room(floats, config, sampling)
     return floats
 

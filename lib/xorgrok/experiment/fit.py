@@ -78,10 +78,8 @@ def _train(
     data: Sample, name: str, steps: int, record: list[int], until: Until | None
 ) -> tuple[Engine, xr.Dataset]:
     """The engine after training, and the curves on the way."""
-    engine, has = (
-        engines.start(data, name),
-        ["network", "own_data", "test" * bool(len(data.y_test))],
-    )
+    engine = engines.start(data, name)
+    has = ["network", "own_data", "test"] if len(data.y_test) else ["network", "own_data"]
     met: list[int] = []
     schedule = _until(engine, record, steps, until, met) if until else record
     found = measured(recorded(engine, schedule, 0), variables_with([*has, "sample"]))

@@ -30,10 +30,10 @@ def beyond_sample(
     chunks = range(held // TEST_CHUNK, -(-n_test // TEST_CHUNK))
     span = data.spanned if data.partial else None
     layers = [net.weights_along(slice(span)) for net in nets]
-    own = [net.weights_along(slice(span + TEST_CHUNK)) for net in nets] if span else []
-    scales: list[Any] = [data.untrained_scale(weights)[:, None] for weights in own] or [
-        np.zeros(1)
-    ] * len(nets)
+    scales = [
+        data.untrained_scale(net.weights_along(slice(span + TEST_CHUNK)))[:, None] if span else 0.0
+        for net in nets
+    ]
     for chunk, (test, draws) in zip(chunks, data.further(chunks), strict=True):
         checkpoint(1)
         rows = slice(max(held - chunk * TEST_CHUNK, 0), n_test - chunk * TEST_CHUNK)

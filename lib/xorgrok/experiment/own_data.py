@@ -58,9 +58,7 @@ class Split(NamedTuple):
                 f"every test point of run {run} is one of its training points; lower n, or split "
                 "the points yourself in draw(rng, count, is_test)"
             )
-        return (
-            self if new.all() else self._replace(x_test=self.x_test[new], y_test=self.y_test[new])
-        )
+        return self._replace(x_test=self.x_test[new], y_test=self.y_test[new])
 
     def labelled(
         self, config: Config, seed: int, run: int, w0: Array, a: Array, spanned: int | None = None
@@ -143,9 +141,8 @@ class Distribution(OwnData):
         x, y, columns = call(rng, config.n, False)
         x, p, chunks = x.copy(), x.shape[1], []
         for chunk in range(-(-n_test // TEST_CHUNK)):
-            points, labels, _ = call(
-                rng := generator(seed, run, Stream.TEST, chunk), TEST_CHUNK, True, columns
-            )
+            rng = generator(seed, run, Stream.TEST, chunk)
+            points, labels, _ = call(rng, TEST_CHUNK, True, columns)
             order = rng.permutation(TEST_CHUNK)[: n_test - chunk * TEST_CHUNK]
             chunks.append((points[order], labels[order]))
         x_test, y_test = map(np.concatenate, zip(*chunks, strict=True))

@@ -63,13 +63,10 @@ class Plan:
 
     def origin(self, config: Config) -> Origin:
         """Where the runs with these settings come from."""
-        how = (
-            choose_sampling(config, self.sampling),
-            self.streams,
-            self.data.kind if self.data else "",
-        )
+        sampling = choose_sampling(config, self.sampling)
+        data = self.data.kind if self.data else ""
         train = name_of(self.train) if self.train else ""
-        return Origin(config.to_json(), self.seed, *how, self.n_test, train)
+        return Origin(config.to_json(), self.seed, sampling, self.streams, data, self.n_test, train)
 
     def summary(self, config: Config) -> dict[str, Any]:
         """The settings and derived quantities that a result reports."""

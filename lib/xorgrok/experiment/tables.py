@@ -49,9 +49,8 @@ def _row_labels(value: Any) -> list[Any]:
 
 def columns_of(value: Any, name: str = "x") -> Columns:
     """The names of the columns, if ``value`` is a table."""
-    return (
-        tuple(value.columns) if isinstance(value := _as_pandas(name, value), pd.DataFrame) else None
-    )
+    table = _as_pandas(name, value)
+    return tuple(table.columns) if isinstance(table, pd.DataFrame) else None
 
 
 def in_order(name: str, value: Any, columns: Columns) -> Any:

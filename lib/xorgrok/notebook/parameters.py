@@ -36,9 +36,8 @@ def _is_setting(name: str, value: Any) -> bool:
     """Whether a variable has a setting's very name. A ``loss`` of 0.3 is the reader's own."""
     if name in FIELDS and isinstance(FIELDS[name].default, str | bool):
         return isinstance(value, str | bool) or (type(value) is int and value in (0, 1))
-    return name in (*FIELDS, "steps", "runs", "seed", "record", "n_test") and isinstance(
-        value, PLAIN
-    )
+    settings = (*FIELDS, "steps", "runs", "seed", "record", "n_test")
+    return name in settings and isinstance(value, PLAIN)
 
 
 def _injected(history: list[str]) -> list[str]:

@@ -122,10 +122,8 @@ def estimates(x: Any, values: Iterable[Any], ax: Axes | None = None, **look: Any
     with np.errstate(invalid="ignore"):
         lengths = np.nan_to_num(np.abs([value - low, high - value]), posinf=0)
     style: dict[str, Any] = {"marker": "o", "capsize": 2} | look
-    colour = ax.errorbar(x, np.where(np.isinf(value), np.nan, value), lengths, **style)[
-        0
-    ].get_color()
-    _mark_infinite(ax, np.atleast_1d(x), value, low, high, color=colour)
+    bars = ax.errorbar(x, np.where(np.isinf(value), np.nan, value), lengths, **style)
+    _mark_infinite(ax, np.atleast_1d(x), value, low, high, color=bars[0].get_color())
     return ax
 
 

@@ -21,7 +21,6 @@ def as_attributes(settings: dict[str, Any]) -> dict[str, Any]:
 
 def without_clusters(config: Config) -> dict[str, Any]:
     """:meth:`Config.summary` for a reader's own data, without what assumes the clusters."""
-    unused = {"mu_norm", "angle", "task", "imbalance"} - config.model_dump(
-        exclude_defaults=True
-    ).keys()
+    chosen = config.model_dump(exclude_defaults=True)
+    unused = {"mu_norm", "angle", "task", "imbalance"} - chosen.keys()
     return {k: v for k, v in config.summary().items() if k not in {*unused, *DERIVED}}

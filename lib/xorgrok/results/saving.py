@@ -77,7 +77,9 @@ def check_replaceable(path: PathLike) -> Path:
 
 
 def _keeps_every_run(new: xr.Dataset, old: xr.Dataset) -> bool:
-    """Whether all that was measured in ``old`` is in ``new`` too, under the same labels."""
+    """Whether ``new`` is a sweep with all that was measured in ``old``, under the same labels."""
+    if new.attrs["format"] != SWEEP:
+        return False
     if "run" not in old.coords:
         return True
     ours = {*VARIABLES, LOSS_AS_AXIS, "done", "diverged", *old.attrs.get("measure", "").split()}
@@ -90,9 +92,8 @@ def _keeps_every_run(new: xr.Dataset, old: xr.Dataset) -> bool:
         held = old.where(old["done"]) if "done" in old else old
         for name, then in held.items():
             then, now = xr.broadcast(then, kept[name])
-            if not (
-                np.isclose(now.astype(float), then.astype(float), 1e-9, 0) | then.isnull()
-            ).all():
+            same = np.isclose(now.astype(float), then.astype(float), rtol=1e-9, atol=0)
+            if not (same | then.isnull()).all():
                 return False
     except (KeyError, ValueError, TypeError):  # A variable, an axis or a label is missing.
         return False
@@ -116,8 +117,6 @@ def save(result: xr.Dataset, path: PathLike) -> None:
             raise _would_lose(path)
         if not _is_sweep_file(target):
             check_suffix(path, "netCDF")
-        elif result.attrs["format"] != SWEEP or not _keeps_every_run(
-            undo_stack(result), load(path)
-        ):
+        elif not _keeps_every_run(undo_stack(result), load(path)):
             raise _would_lose(path)
         write(result, path)

@@ -103,9 +103,8 @@ class Table:
         variables |= origin_variable(dims, origins, rows, np.arange(runs))
 
         summaries = {point: plan.summary(configs[point]) for point in asked}
-        coords = {
-            k: [np.nan if v is None else v for v in axis] for k, axis in axes.items()
-        } | coords
+        labels = {k: [np.nan if v is None else v for v in axis] for k, axis in axes.items()}
+        coords = labels | coords
         first = summaries[asked[0]]
         for name in changing(list(summaries.values())):
             kind, absent = (object, "") if isinstance(first.get(name), str) else (float, None)

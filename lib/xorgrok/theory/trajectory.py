@@ -111,9 +111,8 @@ class Trajectory:
         ours, theirs = data.cluster == nu[:, None], data.cluster == OPPOSITE[nu, None]
         expected = ~data.flipped & (ours | counts.active[j])
         misplaced = (now.active[j] != expected) & (theirs | (ours & ~data.flipped))
-        floor = (counts.clean - counts.noisy)[nu] - counts.net(counts.active[j])[
-            np.arange(len(j)), OPPOSITE[nu]
-        ]
+        opposite = counts.net(counts.active[j])[np.arange(len(j)), OPPOSITE[nu]]
+        floor = (counts.clean - counts.noisy)[nu] - opposite
         row = {
             "misplaced": misplaced.sum(),
             "spare_lead": (now.lead[j, nu] - floor).min(initial=np.inf),
