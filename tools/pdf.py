@@ -20,7 +20,7 @@ from .chromium import find_chromium
 from .rendered import read_page
 
 _UNPRINTED = """.tag_hide-input details, details.hide > summary, .moving-figure,
-    .editable-program,    .xg-frames :is(input, .xg-held, p:has(> code))"""
+    .editable-program, .xg-frames :is(input, .xg-held, p:has(> code))"""
 _DOCUMENT = """<!doctype html>
 <html lang="en" data-theme="light">
 <meta charset="utf-8">
