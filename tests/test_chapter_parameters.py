@@ -41,12 +41,19 @@ def test_the_first_cell_reads_every_parameter(name):
             run_chapter(CHAPTERS[name], SMOKE[name] | {parameter: "5%"}, setup_only=True)
 
 
+# Sentences are not compared, since they may only repeat a parameter. These are measured values.
+ONLY_IN_A_SENTENCE = {("replication", "long_runs"): "later_gain"}
+
+
 @pytest.mark.full
 @pytest.mark.parametrize(("name", "parameter"), [(c, p) for c in CHAPTERS for p in DECLARED[c]])
 def test_each_parameter_changes_the_numbers_shown(name, parameter):
     namespace, before = baseline(name)
     value = another(namespace["page"].kinds[parameter], namespace[parameter])
-    assert run_chapter(CHAPTERS[name], SMOKE[name] | {parameter: value})[1] != before
+    changed, after = run_chapter(CHAPTERS[name], SMOKE[name] | {parameter: value})
+    if said := ONLY_IN_A_SENTENCE.get((name, parameter)):
+        before, after = set(namespace[said]), set(changed[said])
+    assert after != before
 
 
 @pytest.mark.full

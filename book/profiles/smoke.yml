@@ -57,7 +57,7 @@ ingredients:
   leaks: [0.1, 0.4]
 optimisers:
   narrow_width: 24
-  lazy_steps: 20
+  lazy_steps: 8
   adam_n: 20
   adam_p: 400
   adam_runs: 2
