@@ -138,6 +138,8 @@ def check_summary(summary, frame):
 @example("runs", ["sel run", "mask run"])
 @example("runs", ["merge variables", "concat same labels"])
 @example("runs", ["concat variants", "second variant", "relabel"])
+@example("runs", ["concat variants", "merge variables", "concat runs"])
+@example("sweep", ["sel mu", "sel step"])
 @example("sweep", ["stack runs", "some cells", "save and load"])
 @example("sweep", ["stack grid", "one cell", "save and load"])
 @example("sweep", ["concat runs", "mask by value", "isel point", "reverse steps"])
@@ -165,7 +167,7 @@ def test_every_answer_is_right_or_refused(kind, chain):
             )
     axes = iter(xg.plots.panels(5)[1])
     if ax := answer(lambda: xg.plots.accuracy(result, next(axes))):
-        along = ax.get_xlabel().split()[0]
+        along = {"training": "n", "signal": "mu_norm"}.get(word := ax.get_xlabel().split()[0], word)
         lines = {line.get_label(): line.get_ydata() for line in ax.lines}
         np.testing.assert_allclose(lines["test"], frame.groupby(along)["test_accuracy"].median())
         for who in frame["who"] if "best possible" in lines else ():
@@ -262,3 +264,13 @@ def test_a_point_of_a_sweep_lends_no_settings_to_runs_that_are_joined_to_it():
 def test_a_report_keeps_a_signal_that_follows_n():
     report = xg.claims(xg.Config(n=9, width=8), runs=1)
     assert Report.from_json(report.to_json()).config.mu_norm is None
+
+
+def test_a_csv_has_every_curve_whatever_dims_the_other_variables_have(tmp_path):
+    one, other = (xg.simulate(BASE.replace(lr=lr), **QUICK) for lr in (1e-12, 1e-15))
+    joined = xr.concat([one, other], "variant", data_vars="different", compat="equals")
+    assert "variant" not in joined["outer_change"].dims
+    for result in (joined, one.assign(typical=one["test_margin"].median("run"))):
+        xg.to_csv(result, tmp_path / "a.csv")
+        written = pd.read_csv(tmp_path / "a.csv", dtype=str)["test_margin"]
+        assert [*map(float, written)] == result["test_margin"].values.ravel().tolist()

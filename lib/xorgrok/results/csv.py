@@ -11,8 +11,10 @@ from ..settings import FIELDS
 from .origins import labelled
 from .saving import check_replaceable
 from .selection import check_result
+from .variables import LOSS_AS_AXIS, VARIABLES
 
 _MARKS = ("done", "diverged")
+_CURVES = {LOSS_AS_AXIS, *(name for name, each in VARIABLES.items() if each.dims == ("step",))}
 _MAY_BE_NONE = [name for name, field in FIELDS.items() if field.default is None]
 
 
@@ -44,7 +46,10 @@ def _runs_frame(result: xr.Dataset) -> pd.DataFrame:
     along_steps = [values for values in result.values() if "step" in values.dims]
     if not result.data_vars:
         raise SettingsError("this result has no variables; select some")
-    dims = min(along_steps or result.values(), key=lambda values: values.ndim).dims
+    least = min(along_steps or result.values(), key=lambda values: values.ndim)
+    # A join may have given a dim to only some of the curves, and each of them gets its rows.
+    curves = [values for name, values in result.items() if name in _CURVES]
+    dims = dict.fromkeys(dim for values in (*curves, least) for dim in values.dims)
     frame = _frame(result, list(dims))
     if measured := [k for k, v in result.items() if set(v.dims) == set(dims) and k not in _MARKS]:
         # A run that was masked or never computed has no row, and one that diverged has.
