@@ -58,6 +58,8 @@ class Split(NamedTuple):
                 f"every test point of run {run} is one of its training points; lower n, or split "
                 "the points yourself in draw(rng, count, is_test)"
             )
+        if new.all():  # As is usual, and it spares a copy of the points.
+            return self
         return self._replace(x_test=self.x_test[new], y_test=self.y_test[new])
 
     def labelled(

@@ -77,9 +77,7 @@ def check_replaceable(path: PathLike) -> Path:
 
 
 def _keeps_every_run(new: xr.Dataset, old: xr.Dataset) -> bool:
-    """Whether ``new`` is a sweep with all that was measured in ``old``, under the same labels."""
-    if new.attrs["format"] != SWEEP:
-        return False
+    """Whether all that was measured in ``old`` is in ``new`` too, under the same labels."""
     if "run" not in old.coords:
         return True
     ours = {*VARIABLES, LOSS_AS_AXIS, "done", "diverged", *old.attrs.get("measure", "").split()}
@@ -112,11 +110,12 @@ def save(result: xr.Dataset, path: PathLike) -> None:
         raise SettingsError(f"cannot save this {kind}; pass a result of simulate, sweep or load")
     if not is_ours(result.attrs):
         result = result.assign_attrs(stamp("run"))
+    is_sweep = result.attrs["format"] == SWEEP
     with _lock_if_swept(target := check_writable(path)):
         if _is_unfinished_sweep(target):
             raise _would_lose(path)
         if not _is_sweep_file(target):
             check_suffix(path, "netCDF")
-        elif not _keeps_every_run(undo_stack(result), load(path)):
+        elif not (is_sweep and _keeps_every_run(undo_stack(result), load(path))):
             raise _would_lose(path)
         write(result, path)
