@@ -38,10 +38,8 @@ def lay_out(root: Path, folder: Path) -> None:
     for page in book.glob("*.md"):
         (folder / page.name).unlink(missing_ok=True)
     rendered = list(filter(needs_sphinx, book.glob("*.md")))
-    for source in {*book.glob("[!.]*.*"), book / "_static"} - {*rendered}:
-        if not (link := folder / source.name).exists():
-            _link(link, source)
-    for source in {root / Path(page).parts[0] for page in manual(root)}:
+    of_manual = {root / Path(page).parts[0] for page in manual(root)}
+    for source in {*book.glob("[!.]*.*"), book / "_static", *of_manual} - {*rendered}:
         if not (link := folder / source.name).exists():
             _link(link, source)
     with tempfile.TemporaryDirectory() as stage:
