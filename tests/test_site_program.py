@@ -96,9 +96,32 @@ def test_output_stays_text_and_only_accuracies_are_drawn(tab, accuracy):
     expect(tab.page.locator("#program-curves")).to_be_hidden()
 
 
-def test_stop_ends_an_endless_loop_that_prints(tab):
-    run(tab.page, "while True:\n    print('again')", ends="Running")
-    expect(tab.page.locator("#program-output")).to_contain_text("The rest is not shown")
+@pytest.mark.parametrize(("text", "times"), [("again\n", 3000), ("\n", 19_000), (".", 19_000)])
+def test_output_is_whole_and_changes_the_page_once_a_frame(tab, text, times):
+    """A layout for each write would take minutes here, in which Stop could not be pressed."""
+    tab.page.locator("#program-output").evaluate("""output => {
+        const counts = (window.counts = {frames: 0, writes: 0});
+        const frame = () => requestAnimationFrame(() => { counts.frames++; frame(); });
+        frame();
+        new MutationObserver(changes => {
+            counts.writes += changes.filter(change => change.addedNodes.length).length;
+        }).observe(output, {childList: true});
+    }""")
+    source = f"for _ in range({times}):\n    print({text!r}, end='', flush=True)"
+    assert run(tab.page, source) == text * times
+    counts = tab.page.evaluate("counts")
+    assert 1 <= counts["writes"] <= counts["frames"] + 1  # The last does not wait for its frame.
+    below = "it => it.scrollHeight - it.scrollTop - it.clientHeight"
+    assert tab.page.locator("#program-output").evaluate(below) <= 1
+
+
+@pytest.mark.parametrize(
+    ("call", "shown"),
+    [("print('again')", "The rest is not shown"), ("os.write(1, b'')", "begun")],
+)
+def test_stop_ends_an_endless_loop_that_prints(tab, call, shown):
+    run(tab.page, f"import os\nprint('begun')\nwhile True:\n    {call}", ends="Running")
+    expect(tab.page.locator("#program-output")).to_contain_text(shown, timeout=120_000)
     tab.page.get_by_role("button", name="Stop").tap()
     expect(tab.page.locator("#program-status")).to_have_text("Stopped.")
     assert run(tab.page, "print(2)") == "2\n"

@@ -25,6 +25,8 @@
   let busy = false;
   /** The edit that Reset took away, until the reader types again. */
   let discarded = "";
+  /** Output that waits for the next frame. A layout for each printed line would freeze the page. */
+  let unshown = "";
   /** @type {{step: number, train: number, test: number}[]} */
   let rows = [];
 
@@ -46,14 +48,16 @@
   }
 
   function clear() {
+    unshown = "";
     output.replaceChildren();
     output.hidden = chart.hidden = true;
   }
 
-  /** @param {string} text */
-  function show(text) {
+  function showOutput() {
+    if (!unshown) return;
     output.hidden = false;
-    output.append(text);
+    output.append(unshown);
+    unshown = "";
     output.scrollTop = output.scrollHeight;
   }
 
@@ -79,8 +83,9 @@
   /** @param {Outcome} outcome */
   function finish(outcome) {
     setBusy(false);
+    if ("error" in outcome) unshown += outcome.error;
+    showOutput();
     if ("error" in outcome) {
-      show(outcome.error);
       say(outcome.line ? `Error at line ${outcome.line}.` : "Error.");
       if (outcome.line) selectLine(outcome.line);
     } else if (outcome.accuracy) {
@@ -104,7 +109,8 @@
       progress.removeAttribute("value");
       say("Running…");
     } else if ("text" in data) {
-      show(data.text);
+      if (!unshown) requestAnimationFrame(showOutput);
+      unshown += data.text;
     } else if ("unloaded" in data) {
       end(`Python stopped (${data.unloaded}). Press Run to try again.`);
     } else {

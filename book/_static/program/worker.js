@@ -42,7 +42,7 @@ run
   const printer = (decoder) => ({
     write(/** @type {Uint8Array} */ bytes) {
       const room = MOST_CHARACTERS - printed;
-      if (room > 0) {
+      if (room > 0 && bytes.length > 0) {
         const text = decoder.decode(bytes, { stream: true });
         printed += text.length;
         tell({ text: text.length < room ? text : `${text.slice(0, room)}\n[The rest is not shown.]\n` });
